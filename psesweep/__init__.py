@@ -1,0 +1,1 @@
+"""Parameter sweeps on HTCondor that learn their runtimes and finish sooner."""

@@ -1,0 +1,3 @@
+from psesweep.cli.app import main
+
+main()

@@ -1,0 +1,60 @@
+"""The command line's entry point. Commands import their use case lazily, to keep --help quick."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from psesweep.cli.messages import say
+from psesweep.errors import InputError, PsesweepError
+
+app = typer.Typer(
+    name="psesweep",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for command in (
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"psesweep {version('psesweep')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Run a parameter sweep on HTCondor, from one YAML file to a table of results.
+
+    \b
+    Example:
+      psesweep init
+      psesweep submit sweep.yaml --mock
+      psesweep results sweep.yaml
+    """
+
+
+def main() -> None:
+    # Submit machines are shared, and these matrices are too small to gain from threads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="psesweep")
+    except PsesweepError as error:
+        say(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

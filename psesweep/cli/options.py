@@ -1,0 +1,19 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+SweepFile = Annotated[Path, typer.Argument(metavar="SWEEP", help="The sweep file.")]
+Dir = Annotated[
+    Path | None,
+    typer.Option("--dir", help="The study's folder. Default: runs/<name>/ beside the sweep file."),
+]
+Mock = Annotated[bool, typer.Option("--mock", help="Use the mock pool and its own study.")]
+Where = Annotated[
+    str | None,
+    typer.Option(metavar="EXPR", help='Only the jobs for which this holds, as in "mesh > 20".'),
+]
+MaxJobs = Annotated[int, typer.Option(min=1, help="Refuse a sweep of more jobs than this.")]
+Seed = Annotated[int, typer.Option(min=0, help="Seeds the random choices.")]

@@ -1,0 +1,1 @@
+"""State, events, plan and time to actions. No I/O and no clock."""

@@ -1,0 +1,1 @@
+"""Attempts to an ETC matrix and trails."""

@@ -1,0 +1,1 @@
+"""Benchmark matrices and workload traces to arrays."""

@@ -1,0 +1,1 @@
+"""Frozen types that two or more packages share."""

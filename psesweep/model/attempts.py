@@ -1,0 +1,113 @@
+"""One run of a job, from the intent to submit it to its outcome. Times are Unix times."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class AttemptKey(NamedTuple):
+    job: str
+    number: int
+    """From 1."""
+
+    def __str__(self) -> str:
+        return f"{self.job}.{self.number}"
+
+
+class State(StrEnum):
+    """Where an attempt stands. The first three are live, and the rest are final."""
+
+    QUEUED = "queued"
+    RUNNING = "running"
+    HELD = "held"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    """By `psesweep cancel` or `condor_rm`."""
+    DISCARDED = "discarded"
+    """By psesweep: moved to a better pool, or beaten by its duplicate."""
+    LOST = "lost"
+    """Never reached the queue, or left it without a trace."""
+
+
+LIVE = frozenset({State.QUEUED, State.RUNNING, State.HELD})
+
+
+class JobStatus(StrEnum):
+    NEW = "new"
+    QUEUED = "queued"
+    RUNNING = "running"
+    HELD = "held"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    STALE = "stale"
+
+
+class Placement(NamedTuple):
+    """The part of a waiting attempt that can be edited in the queue."""
+
+    pools: tuple[str, ...]
+    rank: int
+    """HTCondor's job priority: higher starts first."""
+    avoid: tuple[str, ...] = ()
+    """Machines."""
+    fallback: tuple[str, ...] = ()
+    """The pools that it may use once psesweep's lease has run out."""
+
+
+class Eviction(NamedTuple):
+    """Time that an attempt spent on a slot before it had to start again."""
+
+    pool: str | None
+    started: float
+    ended: float
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    key: AttemptKey
+    fingerprint: str
+    """Stands for the command, templates, environment, container and inputs that it ran with."""
+    batch: int
+    """The submission that carried it, which also names its folder."""
+    unit: str
+    """The queue entry that carries it: its own key, or that of the first in its bundle."""
+    site: str
+    """The schedd and submit commands; an attempt can roam only among the pools that share them."""
+    placement: Placement
+    submitted: float
+    memory: int = 0
+    max_runtime: float = 0.0
+    bundled: bool = False
+    rescue: bool = False
+    """It replaces or races a straggler."""
+    state: State = State.QUEUED
+    stopping: State | None = None
+    """Set once psesweep has decided to remove it: the state in which it will end."""
+    handle: str | None = None
+    """`cluster.proc`, once the queue has confirmed it."""
+    pool: str | None = None
+    machine: str | None = None
+    started: float | None = None
+    """When it last took a slot."""
+    ended: float | None = None
+    runtime: float | None = None
+    """The command's own time, without transfers; None if it did not run to an end."""
+    predicted: float | None = None
+    """What the model expected on that pool when it started."""
+    evictions: tuple[Eviction, ...] = ()
+    exit_code: int | None = None
+    hold_code: int | None = None
+    cause: str | None = None
+    """Why it is held or did not succeed, in a few words that like failures share."""
+    detail: str | None = None
+    """HTCondor's own words, where it had any."""
+    excused: bool = False
+    """It failed, but not by the job's own fault, so it costs no retry."""
+    accepted_for: str | None = None
+    """A later fingerprint for which the user accepted this result."""
+
+    @property
+    def live(self) -> bool:
+        return self.state in LIVE

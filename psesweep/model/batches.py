@@ -1,0 +1,44 @@
+"""Attempts on their way to a backend."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from psesweep.model.attempts import Attempt
+
+SUBMIT_FILE = "jobs.sub"
+BATCH_LIMIT = 1000
+"""Attempts in one submission, and so in one folder."""
+BUNDLE_SECONDS = 600
+"""A bundle starts no member after this long, because an eviction loses its finished ones."""
+LEASE_SECONDS = 120
+"""How long a placement binds a waiting job unless psesweep renews it."""
+
+_BATCHES_IN_GROUP = 20
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One all-or-nothing submission to one site."""
+
+    number: int
+    site: str
+    units: tuple[tuple[Attempt, ...], ...]
+    """Each unit is one queue entry: a lone attempt, or a bundle."""
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        return [attempt for unit in self.units for attempt in unit]
+
+
+def batch_folder(study: Path, batch: int) -> Path:
+    """Holds a batch's submit file, its job scripts and its attempts' folders."""
+    return study / f"jobs/{batch // _BATCHES_IN_GROUP:03}/{batch:05}"
+
+
+def event_log(study: Path, batch: int, site: str) -> Path:
+    """A group of batches shares a log, so that few are open and each is quick to replay."""
+    return batch_folder(study, batch).parent / f"{site}.log"
+
+
+def attempt_folder(study: Path, attempt: Attempt) -> Path:
+    return batch_folder(study, attempt.batch) / str(attempt.key)

@@ -1,0 +1,38 @@
+"""What one review of a running sweep decides."""
+
+from dataclasses import dataclass
+
+from psesweep.model.arrays import Bools, Floats, Ints
+from psesweep.model.attempts import AttemptKey
+from psesweep.model.estimates import Forecast
+
+
+@dataclass(frozen=True)
+class Rescue:
+    """A straggler to start again elsewhere. The sweep's policy says whether it keeps running."""
+
+    straggler: AttemptKey
+    pools: tuple[str, ...]
+    rank: int
+
+
+@dataclass(frozen=True, eq=False)
+class Directions:
+    """Where each waiting job may run. The arrays follow `rows`."""
+
+    rows: Ints
+    """Every waiting job, in the order in which to submit them."""
+    pool: Ints
+    """The planned pool."""
+    allowed: Bools
+    """(rows, pools), the planned pool included."""
+    fallback: Bools
+    """(rows, pools): all that the user's limits permit, for when psesweep is not there."""
+    rank: Ints
+    """HTCondor job priorities. Few distinct values, as each costs one edit of the queue."""
+    seconds: Floats
+    """Expected runtime on the planned pool; NaN while nothing is known."""
+    rescues: tuple[Rescue, ...] = ()
+    forecast: Forecast | None = None
+    warnings: tuple[str, ...] = ()
+    """For the user, such as a deadline that cannot be met. Each distinct one is shown once."""

@@ -1,0 +1,49 @@
+"""A sweep's jobs, held by column so that a million of them stay small."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from psesweep.model.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Jobs:
+    """Jobs in sweep order. Every column has one entry a job, and a job's place is its `row`."""
+
+    ids: Sequence[str]
+    parameters: Mapping[str, Sequence[str]]
+    """Each parameter, derived ones too, as the exact text that the job receives."""
+    replicate: Sequence[int]
+    seed: Sequence[int]
+    priority: Floats
+    estimate: Floats
+    """The user's hint, in seconds at speed 1; NaN without one."""
+    cpus: Ints
+    gpus: Ints
+    memory: Ints
+    """MiB; 0 leaves it to the site, as for `disk` and `max_runtime`."""
+    disk: Ints
+    max_runtime: Floats
+    min_availability: Floats
+    derived: frozenset[str] = frozenset()
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def row_of(self) -> Mapping[str, int]:
+        return {job: row for row, job in enumerate(self.ids)}
+
+    def point(self, row: int) -> dict[str, str]:
+        """One job's parameters."""
+        return {name: column[row] for name, column in self.parameters.items()}
+
+    def values(self, row: int) -> dict[str, str]:
+        """All that a template or expression may name. The user's names win over ours."""
+        ours = {
+            "id": self.ids[row],
+            "replicate": str(self.replicate[row]),
+            "seed": str(self.seed[row]),
+        }
+        return ours | self.point(row)

@@ -1,0 +1,45 @@
+"""What a planner is asked, and what it answers. Times are seconds from now."""
+
+from dataclasses import dataclass, field
+
+from psesweep.model.arrays import Floats, Ints
+from psesweep.model.sweep import Goals
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Jobs to place on pools. A bare ETC matrix is one whose pools have one slot each."""
+
+    etc: Floats
+    """(jobs, pools); infinite where a job may not run."""
+    slot_ready: tuple[Floats, ...]
+    """For each pool, the time at which each of its cores comes free. A pool may have none."""
+    width: Ints | None = None
+    """(jobs,) cores; None means one each."""
+    priority: Floats | None = None
+    """(jobs,); higher starts first."""
+    release: Floats | None = None
+    """(jobs,) earliest starts."""
+    due: Floats | None = None
+    """(jobs,); None means the deadline."""
+    min_availability: Floats | None = None
+    """(jobs,)"""
+    pheromone: Floats | None = None
+    """(jobs, pools) lasting trails in (0, 1], from which the ants start."""
+    cost_per_hour: Floats | None = None
+    """(pools,) for one core, as is `watts`."""
+    watts: Floats | None = None
+    availability: Floats | None = None
+    """(pools,)"""
+    goals: Goals = field(default_factory=Goals)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """For each job a pool and a place in the order."""
+
+    pool: Ints
+    start: Floats
+    end: Floats
+    makespan: float
+    lower_bound: float

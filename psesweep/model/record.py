@@ -1,0 +1,66 @@
+"""All that is known about a study, for tables and reports."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from psesweep.model.attempts import Attempt, JobStatus
+from psesweep.model.estimates import Trail
+from psesweep.model.sweep import Pool, Sweep
+from psesweep.model.table import Cell
+
+
+@dataclass(frozen=True, slots=True)
+class JobRecord:
+    id: str
+    status: JobStatus
+    parameters: Mapping[str, str]
+    replicate: int
+    seed: int
+    cpus: int
+    attempts: Sequence[Attempt]
+    accepted: Attempt | None
+    """The attempt whose outputs stand. A stale job keeps its old one until there is a new one."""
+    result: Mapping[str, Cell]
+    result_error: str | None
+    """Why the accepted attempt's result could not be read."""
+    retired: bool
+    """It has been taken out of the sweep."""
+
+    @property
+    def runs(self) -> int:
+        """Attempts that started or failed, leaving out those that only ever waited."""
+        return sum(a.started is not None or a.state == "failed" for a in self.attempts)
+
+
+@dataclass(frozen=True)
+class FailureGroup:
+    """Jobs that failed, or are held, for one cause."""
+
+    cause: str
+    jobs: Sequence[str]
+    recovered: int
+    """How many of them succeeded later."""
+    shared: Mapping[str, str]
+    """Parameter values that all of them have, and that not every job has."""
+    machines: Mapping[str, int]
+    detail: str | None
+    stderr: str
+    """The end of the latest one's standard error."""
+
+
+@dataclass(frozen=True)
+class StudyRecord:
+    sweep: Sweep
+    folder: Path
+    mock: bool
+    jobs: Sequence[JobRecord]
+    """In sweep order, with any retired ones last."""
+    derived: frozenset[str]
+    pools: Sequence[Pool]
+    trails: Sequence[Trail]
+    input_hashes: Mapping[str, str]
+    """Each input's SHA-256 at the latest submit."""
+    versions: Mapping[str, str]
+    """Of the software at the latest submit."""
+    time: float

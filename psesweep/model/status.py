@@ -1,0 +1,43 @@
+"""A study at one moment, in brief."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class PoolStatus:
+    name: str
+    slots: int | None
+    running: int
+    done: int
+    failed: int
+    """Attempts, so a job that succeeded on its retry counts here too."""
+    speed: float | None
+    """Learned, relative to the slowest pool."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """One failed or held attempt."""
+
+    job: str
+    pool: str | None
+    cause: str
+
+
+@dataclass(frozen=True)
+class Status:
+    name: str
+    counts: Mapping[str, int]
+    """Jobs that are new, queued, running, held, done, failed, cancelled and stale."""
+    eta_seconds: float | None
+    """None while nothing is known about the runtimes."""
+    eta_low_seconds: float | None
+    eta_high_seconds: float | None
+    work_done: float | None
+    """The finished share of the predicted work, from 0 to 1."""
+    pools: tuple[PoolStatus, ...]
+    latest_failures: tuple[Failure, ...]
+    """Newest first."""
+    followed_by: str | None
+    """The `submit` that is following the study, if any."""

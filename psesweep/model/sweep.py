@@ -1,0 +1,138 @@
+"""A checked sweep file, apart from its jobs. Times are seconds and sizes are MiB."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from psesweep.errors import InputError
+
+Stragglers = Literal["wait", "move", "duplicate"]
+Objective = Literal[
+    "makespan", "flowtime", "tardiness", "cost", "energy", "availability", "balance"
+]
+
+# What every attempt's folder holds beside the job's own files.
+STDOUT_FILE = "job.stdout"
+STDERR_FILE = "job.stderr"
+EXIT_FILE = "job.exit"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Text that the user wrote, with its place, so that a later error can point at it."""
+
+    text: str
+    file: Path | None = None
+    line: int | None = None
+
+    def error(self, cause: str) -> InputError:
+        return InputError(cause, self.file, self.line)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to run one job. Every `Source` here is a Jinja template over the job's values."""
+
+    command: Source | tuple[Source, ...]
+    """A shell command, or an argument vector."""
+    inputs: tuple[Source, ...] = ()
+    templates: Mapping[str, Source] = field(default_factory=dict)
+    """File name in the job's folder to the template's content."""
+    outputs: tuple[Source, ...] = ()
+    environment: Mapping[str, Source] = field(default_factory=dict)
+    container: str | None = None
+
+
+@dataclass(frozen=True)
+class Faults:
+    """How a pool misbehaves under `--mock`."""
+
+    slowdown: float = 1.0
+    failure_rate: float = 0.0
+    evict_after: float | None = None
+    """The mean time until a running job is evicted."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A group of similar machines."""
+
+    name: str
+    constraint: Source = Source("true")
+    speed: float | None = None
+    """The user's guess, relative to the speed at which `estimate` is given."""
+    benchmark: float | None = None
+    """HTCondor's score for these machines, comparable between pools only."""
+    slots: int | None = None
+    """CPU cores."""
+    collector: str | None = None
+    schedd: str | None = None
+    spool: bool = False
+    condor: Mapping[str, Source] = field(default_factory=dict)
+    """Further submit commands, which replace the sweep's own of the same name."""
+    cost_per_hour: float = 0.0
+    """For one core."""
+    watts: float = 0.0
+    """For one core."""
+    bandwidth: float | None = None
+    """Bytes a second."""
+    availability: float | None = None
+    mock: Faults = Faults()
+
+
+@dataclass(frozen=True)
+class Goals:
+    """What a plan should achieve."""
+
+    weights: Mapping[Objective, float] = field(default_factory=lambda: {"makespan": 1.0})
+    deadline: float | None = None
+    """In a sweep, seconds from its submission; in a problem, seconds from now."""
+    budget: float | None = None
+
+
+@dataclass(frozen=True)
+class Caps:
+    """How far a held job's requests may grow. None means four times the first request."""
+
+    memory: int | None = None
+    max_runtime: float | None = None
+
+
+@dataclass(frozen=True)
+class Policy:
+    """How to steer the jobs."""
+
+    retries: int = 2
+    stragglers: Stragglers = "move"
+    planner: Source = Source("aco")
+    goals: Goals = field(default_factory=Goals)
+    caps: Caps = Caps()
+    bundle: float | Literal["auto"] | None = None
+    max_queued: int | None = None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The user's definition, with every default filled in."""
+
+    name: str
+    folder: Path
+    """The absolute folder against which the sweep's paths resolve."""
+    file: Path | None
+    """None for a sweep given as a mapping."""
+    text: str
+    """The definition as YAML, for provenance."""
+    digest: str
+    """Changes whenever the definition, a file that it reads, or a glob's matches do."""
+    recipe: Recipe
+    policy: Policy = field(default_factory=Policy)
+    pools: tuple[Pool, ...] = ()
+    condor: Mapping[str, Source] = field(default_factory=dict)
+    history: Source | None = None
+    collect: Source | None = None
+    lines: Mapping[str, int] = field(default_factory=dict)
+    """The line of each top-level key."""
+
+    def error(self, key: str, cause: str) -> InputError:
+        return InputError(cause, self.file, self.lines.get(key))

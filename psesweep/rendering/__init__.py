@@ -1,0 +1,1 @@
+"""Jobs to job scripts and submit files."""

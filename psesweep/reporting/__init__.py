@@ -1,0 +1,1 @@
+"""Records to the results table and the HTML page."""

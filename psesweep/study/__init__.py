@@ -1,0 +1,1 @@
+"""The use cases and the Python API. It wires the other packages together."""
