@@ -1,0 +1,133 @@
+"""The one judge of plans, shared by every planner."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from psesweep.model.arrays import Floats, Ints
+from psesweep.model.planning import Plan, Problem
+from psesweep.model.sweep import Objective
+from psesweep.planning.measures import OBJECTIVES, measure, pool_loads, scale
+from psesweep.planning.relaxation import Relaxation, relax
+from psesweep.planning.timetable import start_times
+from psesweep.planning.workload import Workload
+
+TIE_BREAK = 1e-4
+"""The least weight of makespan, so that of two plans that are equally good the faster wins."""
+LATE = 1e4
+OVER_BUDGET = 1e8
+"""Penalties that outweigh any objective. Money spent is gone, so the budget comes first."""
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """A planner's answer."""
+
+    pool: Ints
+    """(jobs,)"""
+    order: Ints | None = None
+    """The jobs as they should start within a priority. None leaves that to the evaluator."""
+
+
+class Evaluator:
+    """Times and scores assignments of one problem."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.workload = Workload.of(problem)
+        self.goals = problem.goals
+
+    @cached_property
+    def relaxation(self) -> Relaxation:
+        return relax(self.workload)
+
+    @property
+    def lower_bound(self) -> float:
+        """No plan has a shorter makespan."""
+        return self.relaxation.bound
+
+    @cached_property
+    def weights(self) -> dict[Objective, float]:
+        """What one unit of each objective adds to the score. Those of no weight are left out."""
+        total = sum(self.goals.weights.values()) or 1.0
+        shares = {name: weight / total for name, weight in self.goals.weights.items() if weight}
+        shares["makespan"] = max(shares.get("makespan", 0.0), TIE_BREAK)
+        return {name: share / self._scale(name) for name, share in shares.items()}
+
+    @cached_property
+    def only_makespan(self) -> bool:
+        """Whether the faster of two plans is always the better."""
+        return len(self.weights) == 1 and self.goals.budget is None
+
+    def plan(self, assignment: Assignment) -> Plan:
+        pool, order = assignment.pool, assignment.order
+        start = self.starts(pool[None], None if order is None else order[None])[0]
+        end = start + self.workload.duration(pool)
+        makespan = float(end.max(initial=0.0))
+        # A tight bound can pass the makespan in the last digit.
+        bound = makespan if np.isclose(self.lower_bound, makespan, 1e-12, 0) else self.lower_bound
+        return Plan(pool, start, end, makespan, bound)
+
+    def measures(self, plan: Plan) -> dict[Objective, float]:
+        pool, end = plan.pool[None], plan.end[None]
+        return {name: float(measure(self.workload, name, pool, end)[0]) for name in OBJECTIVES}
+
+    def score(self, pool: Ints, order: Ints | None = None) -> float:
+        """The weighted score of one assignment. Lower is better."""
+        return float(self.scores(pool[None], None if order is None else order[None])[0])
+
+    def scores(self, pool: Ints, order: Ints | None = None) -> Floats:
+        """(plans,) scores of many assignments at once. `pool` and `order` are (plans, jobs)."""
+        if self.workload.additive and self.only_makespan:
+            load = pool_loads(self.workload, pool)
+            return self.score_ends(pool, np.where(load > 0, self.workload.ready[:, 0] + load, 0.0))
+        return self.score_ends(pool, self.starts(pool, order) + self.workload.duration(pool))
+
+    def score_ends(self, pool: Ints, end: Floats) -> Floats:
+        """(plans,) scores of plans whose (plans, jobs) end times are known."""
+        value = {name: measure(self.workload, name, pool, end) for name in self.weights}
+        score = np.sum([weight * value[name] for name, weight in self.weights.items()], axis=0)
+        if self.goals.deadline is not None:
+            # Past the deadline, lateness counts in the way that the user chose to measure it.
+            name: Objective = "tardiness" if "tardiness" in value else "makespan"
+            late = _exceeds(value["makespan"], self.goals.deadline)
+            score += LATE * late * (1 + value[name] / self._scale(name))
+        if self.goals.budget is not None:
+            cost = measure(self.workload, "cost", pool, end)
+            score += OVER_BUDGET * _exceeds(cost, self.goals.budget) * (1 + cost / self._cost_scale)
+        return np.asarray(score)
+
+    def starts(self, pool: Ints, order: Ints | None = None) -> Floats:
+        """(plans, jobs) start times, in `order` or else in the order that suits the goals."""
+        if order is not None:
+            return start_times(self.workload, pool, np.argsort(order).astype(np.float64))
+        duration = self.workload.duration(pool)
+        options = [start_times(self.workload, pool, rank) for rank in self._ranks(duration)]
+        if len(options) == 1:
+            return options[0]
+        best = np.argmin([self.score_ends(pool, start + duration) for start in options], axis=0)
+        return np.array(options)[best, np.arange(len(pool))]
+
+    def _ranks(self, duration: Floats) -> list[Floats]:
+        """Longest first, and the other orders that an objective may prefer."""
+        ranks = [-duration]
+        if self.weights.keys() & {"flowtime", "tardiness"}:
+            ranks.append(duration * self.workload.width)
+        if "tardiness" in self.weights:
+            ranks.append(np.broadcast_to(self.workload.due, duration.shape))
+        if not self.workload.release.any():
+            return ranks
+        release = np.broadcast_to(self.workload.release, duration.shape)
+        return [np.lexsort([rank, release]).argsort().astype(np.float64) for rank in ranks]
+
+    def _scale(self, objective: Objective) -> float:
+        return scale(self.workload, objective, self.lower_bound)
+
+    @cached_property
+    def _cost_scale(self) -> float:
+        return self._scale("cost")
+
+
+def _exceeds(value: Floats, limit: float) -> Floats:
+    return (value > limit * (1 + _ROUNDING)).astype(np.float64)

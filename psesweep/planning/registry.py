@@ -1,0 +1,58 @@
+"""Planners by name. Those from the literature load only when one is asked for."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from importlib import import_module
+
+import numpy as np
+
+from psesweep.model.planning import Plan, Problem
+from psesweep.model.sweep import Source
+from psesweep.planning.colony import aco
+from psesweep.planning.evaluator import Assignment, Evaluator
+from psesweep.planning.greedy import greedy
+from psesweep.planning.protocol import Planner, Stop
+
+BUILT_IN: Mapping[str, Planner] = {"aco": aco, "greedy": greedy}
+DEFAULT_ITERATIONS = 10
+
+
+def plan(
+    problem: Problem,
+    planner: str = "aco",
+    *,
+    seconds: float | None = None,
+    iterations: int | None = None,
+    seed: int = 0,
+) -> Plan:
+    """Plan until either limit is reached. With neither, run a few iterations."""
+    search = _find(Source(planner))
+    unlimited = seconds is None and iterations is None
+    stop = Stop(seconds, DEFAULT_ITERATIONS if unlimited else iterations)
+    evaluator = Evaluator(problem)
+    if not evaluator.workload.jobs:
+        return evaluator.plan(Assignment(np.zeros(0, np.int64)))
+    return evaluator.plan(search(evaluator, stop, np.random.default_rng(seed)))
+
+
+def planner_names() -> list[str]:
+    return [*BUILT_IN, *_literature()]
+
+
+def check_planner(name: Source) -> None:
+    """Refuse an unknown name, and suggest the nearest."""
+    _find(name)
+
+
+def _find(name: Source) -> Planner:
+    planner = BUILT_IN.get(name.text) or _literature().get(name.text)
+    if planner is None:
+        nearest = get_close_matches(name.text.lower(), planner_names(), n=1, cutoff=0.5)
+        advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Use {', '.join(planner_names())}."
+        raise name.error(f"there is no planner named {name.text!r}. {advice}")
+    return planner
+
+
+def _literature() -> Mapping[str, Planner]:
+    planners: Mapping[str, Planner] = import_module("psesweep.planning.literature").PLANNERS
+    return planners

@@ -1,0 +1,129 @@
+"""A problem with its defaults filled in and its rules of eligibility applied."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from psesweep.errors import InputError
+from psesweep.model.arrays import Floats, Ints
+from psesweep.model.planning import Problem
+from psesweep.model.sweep import Goals
+
+SECONDS_PER_HOUR = 3600.0
+JOULES_PER_KWH = 3.6e6
+
+
+@dataclass(frozen=True, eq=False)
+class Workload:
+    """The fields of `Problem`, none of them missing."""
+
+    etc: Floats
+    """Also infinite where the pool is too narrow for the job, or not available enough."""
+    slot_ready: tuple[Floats, ...]
+    """Each sorted."""
+    width: Ints
+    priority: Floats
+    release: Floats
+    due: Floats
+    min_availability: Floats
+    pheromone: Floats
+    cost_per_hour: Floats
+    watts: Floats
+    availability: Floats
+    goals: Goals
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        jobs, pools = len(problem.etc), len(problem.slot_ready)
+        width = np.ones(jobs, np.int64) if problem.width is None else problem.width
+        availability = _filled(problem.availability, pools, 1.0)
+        min_availability = _filled(problem.min_availability, jobs, 0.0)
+        deadline = problem.goals.deadline
+        return cls(
+            etc=_eligible_etc(problem, width, availability, min_availability),
+            slot_ready=tuple(np.sort(np.maximum(ready, 0.0)) for ready in problem.slot_ready),
+            width=width,
+            priority=_filled(problem.priority, jobs, 0.0),
+            release=_filled(problem.release, jobs, 0.0),
+            due=_filled(problem.due, jobs, np.inf if deadline is None else deadline),
+            min_availability=min_availability,
+            pheromone=_filled(problem.pheromone, (jobs, pools), 1.0),
+            cost_per_hour=_filled(problem.cost_per_hour, pools, 0.0),
+            watts=_filled(problem.watts, pools, 0.0),
+            availability=availability,
+            goals=problem.goals,
+        )
+
+    @property
+    def jobs(self) -> int:
+        return len(self.etc)
+
+    @property
+    def pools(self) -> int:
+        return len(self.slot_ready)
+
+    @cached_property
+    def slots(self) -> Ints:
+        """(pools,) cores."""
+        return np.array([len(ready) for ready in self.slot_ready], np.int64)
+
+    @cached_property
+    def ready(self) -> Floats:
+        """(pools, most slots) `slot_ready`, padded with infinity."""
+        ready = np.full((self.pools, self.slots.max(initial=1)), np.inf)
+        for pool, times in enumerate(self.slot_ready):
+            ready[pool, : len(times)] = times
+        return ready
+
+    @cached_property
+    def work(self) -> Floats:
+        """(jobs, pools) core-seconds."""
+        return self.etc * self.width[:, None] if (self.width > 1).any() else self.etc
+
+    @cached_property
+    def earliest_end(self) -> Floats:
+        """(jobs, pools) when the job would end if it went first."""
+        return np.maximum(self.ready.T[self.width - 1], self.release[:, None]) + self.etc
+
+    @cached_property
+    def flow_weight(self) -> Floats:
+        """(jobs,) the weight in flowtime: priority − the lowest + 1."""
+        return self.priority - self.priority.min(initial=np.inf) + 1.0
+
+    @cached_property
+    def additive(self) -> bool:
+        """Whether each pool ends at its ready time plus its jobs' times, whatever their order."""
+        return bool(self.slots.max(initial=0) <= 1 and not self.release.any())
+
+    def capacity(self, horizon: float) -> Floats:
+        """(pools,) core-seconds free before `horizon`."""
+        free: Floats = np.maximum(horizon - self.ready, 0.0).sum(axis=1)
+        return free
+
+    def duration(self, pool: Ints) -> Floats:
+        """Each job's time on its pool, for `pool` of shape (..., jobs)."""
+        return self.etc[np.arange(self.jobs), pool]
+
+
+def _filled(given: Floats | None, shape: int | tuple[int, int], default: float) -> Floats:
+    return np.broadcast_to(default, shape) if given is None else np.asarray(given, np.float64)
+
+
+def _eligible_etc(problem: Problem, width: Ints, availability: Floats, needed: Floats) -> Floats:
+    """A job that no pool is available enough for may use the most available ones."""
+    slots = np.array([len(ready) for ready in problem.slot_ready])
+    etc = np.reshape(problem.etc, (len(width), len(slots)))
+    eligible = np.isfinite(etc) & (width[:, None] <= slots)
+    stranded = np.flatnonzero(~eligible.any(axis=1))
+    if len(stranded):
+        raise InputError(
+            f"{len(stranded)} of {len(width)} jobs can run on no pool. The first is job "
+            f"{stranded[0] + 1}: none of the pools that it may use has {width[stranded[0]]} "
+            "or more cores."
+        )
+    if needed.any():
+        best = np.where(eligible, availability, 0.0).max(axis=1)
+        eligible &= availability >= np.minimum(needed, best)[:, None]
+    return np.where(eligible, etc, np.inf)
