@@ -1,0 +1,140 @@
+"""A study's status in words: as a panel of lines, or as a few phrases for a log."""
+
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from psesweep.cli.messages import printable
+from psesweep.model.status import PoolStatus, Status
+from psesweep.model.wording import duration
+
+_BAR_CELLS = 40
+_NAME_CELLS = 28
+_FAILURES_SHOWN = 3
+_ID_DIGITS = 8
+_UNFINISHED = ("running", "queued", "held", "new", "stale")
+_STYLES = {"failed": "red", "held": "yellow", "stale": "yellow"}
+
+
+def panel(status: Status, width: int, bar: str = "#-") -> list[Text]:
+    """The whole status. `bar` holds the characters of a progress bar's full and empty parts."""
+    sections = [
+        [_heading(status), *_progress(status, width, bar)],
+        list(_pools(status.pools)),
+        list(_failures(status)),
+    ]
+    lines = [line for section in sections if section for line in (Text(), *section)]
+    return [_fitted(line, width) for line in lines[1:]]
+
+
+def log_phrases(status: Status) -> list[str]:
+    phrases = [f"{status.counts.get('done', 0):,}/{_total(status):,} done"]
+    if _unfinished(status) and status.work_done is not None:
+        phrases[0] += f" ({_percent(status.work_done)} of work)"
+    phrases += [f"{count:,} {name}" for name, count in _not_done(status)]
+    if _unfinished(status) and status.eta_seconds is not None:
+        phrases.append(f"ETA {_eta_range(status) or duration(status.eta_seconds)}")
+    return phrases
+
+
+def failure_lines(status: Status, width: int) -> list[str]:
+    return [_fitted(line, width).plain for line in _failures(status)]
+
+
+def _heading(status: Status) -> Text:
+    heading = Text(_one_line(status.name), "bold")
+    if status.followed_by:
+        heading = Text.assemble(heading, (f"  followed by {_one_line(status.followed_by)}", "dim"))
+    return heading
+
+
+def _progress(status: Status, width: int, bar: str) -> Iterator[Text]:
+    done, total = status.counts.get("done", 0), _total(status)
+    tally = f"{done:,} of {total:,} done"
+    cells = max(5, min(_BAR_CELLS, width - len("Jobs    100%  ") - len(tally)))
+    yield Text.assemble("Jobs  ", _bar(done / max(total, 1), cells, bar), "  ", tally)
+    if status.work_done is not None:
+        yield Text.assemble("Work  ", _bar(status.work_done, cells, bar), "  of predicted work")
+    others = [Text(f"{count:,} {name}", _STYLES.get(name, "")) for name, count in _not_done(status)]
+    for first in range(0, len(others), 4):
+        yield Text.assemble("      " if first else "Rest  ", Text(", ").join(others[first:][:4]))
+    if _unfinished(status):
+        yield Text(f"ETA   {_eta(status)}")
+
+
+def _bar(share: float, cells: int, bar: str) -> Text:
+    full = int(share * cells)
+    return Text.assemble(
+        (bar[0] * full, "green"), (bar[1] * (cells - full), "dim"), f" {_percent(share):>4}"
+    )
+
+
+def _eta(status: Status) -> str:
+    if status.eta_seconds is None:
+        return "nothing is known yet about the runtimes"
+    spread = _eta_range(status)
+    return f"about {duration(status.eta_seconds)}" + (f" ({spread})" if spread else "")
+
+
+def _eta_range(status: Status) -> str | None:
+    if status.eta_low_seconds is None or status.eta_high_seconds is None:
+        return None
+    low, high = duration(status.eta_low_seconds), duration(status.eta_high_seconds)
+    return f"{low} to {high}" if low != high else None
+
+
+def _pools(pools: tuple[PoolStatus, ...]) -> Iterator[Text]:
+    if not pools:
+        return
+    names = [_one_line(pool.name) for pool in pools]
+    cells = min(_NAME_CELLS, max(map(cell_len, ["Pool", *names])))
+
+    def row(name: str, *values: str, style: str = "") -> Text:
+        label = _fitted(Text(name), cells)
+        label.pad_right(cells - label.cell_len)
+        return Text.assemble(label, *(f" {value:>9}" for value in values), style=style)
+
+    yield row("Pool", "Slots", "Running", "Done", "Failed", "Speed", style="bold")
+    for name, pool in zip(names, pools, strict=True):
+        slots = "?" if pool.slots is None else f"{pool.slots:,}"
+        speed = "?" if pool.speed is None else f"{pool.speed:.1f}x"
+        yield row(name, slots, f"{pool.running:,}", f"{pool.done:,}", f"{pool.failed:,}", speed)
+
+
+def _failures(status: Status) -> Iterator[Text]:
+    if status.latest_failures:
+        yield Text("Latest failures", "bold")
+    for failure in status.latest_failures[:_FAILURES_SHOWN]:
+        place = f" on {_one_line(failure.pool)}" if failure.pool else ""
+        cause = _one_line(failure.cause)
+        yield Text.assemble(failure.job[:_ID_DIGITS], place, ": ", (cause, "red"))
+
+
+def _not_done(status: Status) -> list[tuple[str, int]]:
+    order = ("failed", *_UNFINISHED, "cancelled")
+    return [(name, status.counts[name]) for name in order if status.counts.get(name)]
+
+
+def _total(status: Status) -> int:
+    return sum(status.counts.values())
+
+
+def _unfinished(status: Status) -> bool:
+    return any(status.counts.get(name) for name in _UNFINISHED)
+
+
+def _percent(share: float) -> str:
+    """Rounded down, so that 100% means all."""
+    return f"{int(share * 100 + 1e-9)}%"
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def _fitted(line: Text, width: int) -> Text:
+    if line.cell_len > width:
+        line.truncate(width - 3)
+        line.append("...")
+    return line

@@ -1,0 +1,21 @@
+"""Quantities in words, the same in every message, view and report."""
+
+from itertools import pairwise
+
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
+
+
+def duration(seconds: float) -> str:
+    """At most two units: `0.25 s`, `42 s`, `3 min 20 s`, `2 d 5 h`."""
+    if seconds < 9.95:
+        return f"{max(seconds, 0):.2g} s"
+    for (large, large_size), (small, small_size) in pairwise(_UNITS):
+        if seconds >= large_size - small_size / 2:
+            whole, rest = divmod(int(seconds / small_size + 0.5), large_size // small_size)
+            return f"{whole:,} {large} {rest} {small}" if rest else f"{whole:,} {large}"
+    return f"{seconds:.0f} s"
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 job`, `1,200 jobs`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
