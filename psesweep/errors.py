@@ -22,5 +22,9 @@ class PoolError(PsesweepError):
     """HTCondor did not answer or refused a request. What it holds is unknown, not failed."""
 
 
+class RefusedError(PoolError):
+    """The schedd answered a submission with a no, and would do so again."""
+
+
 class StudyError(PsesweepError):
     """The study's folder is in use, or cannot be read or written."""

@@ -22,6 +22,9 @@ class Backend(Protocol):
     def adopt(self, attempts: Sequence[Attempt]) -> None:
         """Follow live attempts that an earlier process meant to submit, and may have."""
 
+    def room(self, site: str) -> int:
+        """How many queue entries the site would take in one submission now."""
+
     def submit(self, batch: Batch) -> None:
         """Queue a batch. If this fails, later polls report each attempt as queued or lost."""
 

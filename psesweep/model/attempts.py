@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class AttemptKey(NamedTuple):
@@ -42,6 +42,14 @@ class JobStatus(StrEnum):
     FAILED = "failed"
     CANCELLED = "cancelled"
     STALE = "stale"
+
+
+class Terms(NamedTuple):
+    """Which of a job's attempts count now."""
+
+    fingerprint: str
+    since: int = 1
+    """The first attempt number that counts: `--rerun` and `--retry-failed` raise it."""
 
 
 class Placement(NamedTuple):
@@ -98,7 +106,8 @@ class Attempt:
     """What the model expected on that pool when it started."""
     evictions: tuple[Eviction, ...] = ()
     exit_code: int | None = None
-    hold_code: int | None = None
+    outgrew: Literal["memory", "max_runtime"] | None = None
+    """The request for which it was held."""
     cause: str | None = None
     """Why it is held or did not succeed, in a few words that like failures share."""
     detail: str | None = None
@@ -111,3 +120,8 @@ class Attempt:
     @property
     def live(self) -> bool:
         return self.state in LIVE
+
+    @property
+    def leads_unit(self) -> bool:
+        """Only the first in a bundle is seen to start; the rest stay queued until it ends."""
+        return not self.bundled or self.unit == str(self.key)

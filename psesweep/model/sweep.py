@@ -1,9 +1,10 @@
 """A checked sweep file, apart from its jobs. Times are seconds and sizes are MiB."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from psesweep.errors import InputError
 
@@ -54,6 +55,15 @@ class Faults:
     """The mean time until a running job is evicted."""
 
 
+class Size(NamedTuple):
+    """What a machine has, or a job asks for."""
+
+    cpus: int
+    gpus: int
+    memory: int
+    disk: int
+
+
 @dataclass(frozen=True)
 class Pool:
     """A group of similar machines."""
@@ -79,6 +89,15 @@ class Pool:
     """Bytes a second."""
     availability: float | None = None
     mock: Faults = Faults()
+    sizes: frozenset[Size] = frozenset()
+    """Of its machines, where the collector has told us."""
+
+    @property
+    def site(self) -> str:
+        """The same for pools among which a queued job can roam without being submitted again."""
+        commands = sorted((name, value.text) for name, value in self.condor.items())
+        route = (self.collector, self.schedd, self.spool, commands)
+        return hashlib.sha256(repr(route).encode()).hexdigest()[:8] if any(route) else "local"
 
 
 @dataclass(frozen=True)

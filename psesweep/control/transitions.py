@@ -1,0 +1,81 @@
+"""What one event does to one live attempt."""
+
+from dataclasses import replace
+
+from psesweep.control import causes
+from psesweep.model.attempts import Attempt, Eviction, State
+from psesweep.model.events import Event, Evicted, Exited, Held, Lost, Queued, Removed, Started
+
+
+def advance(attempt: Attempt, event: Event) -> Attempt:
+    match event:
+        case Queued() if attempt.state is State.HELD and not attempt.stopping:
+            return replace(_requeued(attempt), handle=event.handle, cause=None, detail=None)
+        case Queued():
+            return replace(attempt, handle=event.handle)
+        case Started():
+            return _started(attempt, event)
+        case Evicted() if attempt.started is not None and not attempt.stopping:
+            eviction = Eviction(attempt.pool, attempt.started, event.time)
+            return replace(_requeued(attempt), evictions=(*attempt.evictions, eviction))
+        case Held() if not attempt.stopping:
+            return _held(attempt, event)
+        case Exited():
+            return _exited(attempt, event)
+        case Removed() | Lost() if attempt.stopping:
+            return replace(attempt, state=attempt.stopping, ended=attempt.ended or event.time)
+        case Removed():
+            cause, detail = "removed from the queue by someone else", event.reason or None
+            return replace(
+                attempt, state=State.CANCELLED, ended=event.time, cause=cause, detail=detail
+            )
+        case Lost():
+            cause = "left the queue without a result" if attempt.handle else "was never queued"
+            return replace(attempt, state=State.LOST, ended=event.time, cause=cause)
+    return attempt
+
+
+def _requeued(attempt: Attempt) -> Attempt:
+    return replace(attempt, state=State.QUEUED, pool=None, machine=None, started=None, ended=None)
+
+
+def _started(attempt: Attempt, event: Started) -> Attempt:
+    return replace(
+        attempt,
+        state=State.RUNNING,
+        started=event.time,
+        pool=event.pool or attempt.pool,
+        machine=event.machine,
+    )
+
+
+def _held(attempt: Attempt, event: Held) -> Attempt:
+    """A hold that the user asked for is theirs to lift. Any other ends the attempt."""
+    held = replace(attempt, state=State.HELD, cause=causes.hold_cause(event), detail=event.reason)
+    if causes.held_by_user(event):
+        return held
+    return replace(
+        held,
+        stopping=State.FAILED,
+        ended=event.time,
+        outgrew=causes.outgrown_request(event),
+        # Nothing tells which member of a bundle was to blame.
+        excused=attempt.bundled or causes.held_for_full_disk(event),
+    )
+
+
+def _exited(attempt: Attempt, event: Exited) -> Attempt:
+    cause = causes.exit_cause(event)
+    started = attempt.started
+    if started is None or attempt.bundled:
+        started = event.time - (event.runtime or 0.0)
+    return replace(
+        attempt,
+        state=(attempt.stopping or State.FAILED) if cause else State.DONE,
+        started=started,
+        ended=event.time,
+        runtime=event.runtime,
+        exit_code=event.exit_code,
+        cause=cause,
+        detail=None,
+    )

@@ -1,0 +1,3 @@
+"""Limits that the command line shows without loading anything heavy."""
+
+MAX_JOBS = 5_000_000
