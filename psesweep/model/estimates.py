@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from psesweep.model.arrays import Floats
+
 
 @dataclass(frozen=True)
 class History:
@@ -11,6 +13,18 @@ class History:
     parameters: Mapping[str, Sequence[str]]
     pool: Sequence[str]
     seconds: Sequence[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Runtimes:
+    """Lognormal beliefs about some jobs. The arrays are (jobs, pools)."""
+
+    seconds: Floats
+    """The median."""
+    sigma: Floats
+    """The standard deviation of the logarithm."""
+    noise: float
+    """The part of `sigma` that is each job's own, and so evens out over many."""
 
 
 @dataclass(frozen=True)
