@@ -1,0 +1,150 @@
+"""Parameter text as numbers that a regression can use."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from psesweep.model.arrays import Floats, Ints
+
+_MOST_STEPS = 9
+_MOST_CATEGORIES = 24
+_MISSING = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One parameter: its distinct values, and which of them each entry has."""
+
+    levels: list[str]
+    codes: Ints
+    numbers: Floats | None
+    """(levels,), or None for a categorical parameter."""
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Column":
+        index = {text: code for code, text in enumerate(dict.fromkeys(texts))}
+        codes = np.fromiter(map(index.__getitem__, texts), np.int64, len(texts))
+        return cls(list(index), codes, _as_numbers(list(index)))
+
+    def extended(self, texts: Sequence[str] | None, count: int) -> "Column":
+        """With `count` more entries, in which `1.0` is the level `1`. None leaves them missing."""
+        if texts is None:
+            return Column(self.levels, np.r_[self.codes, np.full(count, _MISSING)], self.numbers)
+        more = Column.of(texts)
+        numeric = self.numbers is not None and more.numbers is not None
+        ours, theirs = (c.numbers if numeric else c.levels for c in (self, more))
+        assert ours is not None
+        assert theirs is not None
+        index = {level: code for code, level in enumerate(ours)}
+        levels = list(self.levels)
+        for level, text in zip(theirs, more.levels, strict=True):
+            if level not in index:
+                index[level] = len(levels)
+                levels.append(text)
+        recoded = np.array([index[level] for level in theirs], dtype=np.int64)
+        return Column(levels, np.r_[self.codes, recoded[more.codes]], _as_numbers(levels))
+
+
+class Space:
+    """The distinct points among some entries, and their features.
+
+    A numeric parameter gives a smooth trend, and steps for thresholds. A categorical one gives an
+    indicator for each value or, if it has too many for that, a label that is equal or not.
+    """
+
+    def __init__(self, columns: Mapping[str, Column], entries: int) -> None:
+        varying = [column for column in columns.values() if len(column.levels) > 1]
+        self.point_of, first = distinct_rows([column.codes for column in varying], entries)
+        self.size = len(first)
+        self._blocks: list[_Block] = []
+        self._labels = [np.arange(self.size)]
+        for column in varying:
+            codes = column.codes[first]
+            if column.numbers is not None and len(column.levels) > 2:
+                self._blocks += _numeric_blocks(column.numbers, codes)
+            elif len(column.levels) <= _MOST_CATEGORIES:
+                self._blocks.append(_categorical_block(len(column.levels), codes))
+            else:
+                self._labels.append(codes)
+        widths = [block.table.shape[1] for block in self._blocks]
+        self.block_of = np.repeat(np.arange(len(widths)), widths)
+        """(features,) features of one block come from one parameter, and are of one kind."""
+        self.prominence = np.repeat([block.prominence for block in self._blocks], widths)
+        """(features,) how much each is expected to matter, before any evidence."""
+        self.prominence = self.prominence / np.sqrt(max(len(varying), 1))
+        self.label_count = len(self._labels)
+
+    def features(self, points: Ints) -> Floats:
+        """(points, features), centred."""
+        parts = [block.table[block.codes[points]] for block in self._blocks]
+        return np.hstack([np.empty((len(points), 0)), *parts])
+
+    def labels(self, points: Ints) -> Ints:
+        """(labels, points); the first is the point itself."""
+        return np.array([label[points] for label in self._labels])
+
+
+def distinct_rows(columns: Sequence[Ints], entries: int) -> tuple[Ints, Ints]:
+    """Number the distinct rows of some code columns: each entry's number, each number's entry."""
+    key = np.zeros(entries, dtype=np.int64)
+    for codes in columns:
+        span = int(codes.max(initial=0)) + 2
+        if int(key.max(initial=0)) * span > 2**62:
+            key = np.unique(key, return_inverse=True)[1]
+        key = key * span + codes + 1
+    _, first, number = np.unique(key, return_index=True, return_inverse=True)
+    return number, first
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    table: Floats
+    """(levels + 1, features); the last row, of zeros, stands for a missing value."""
+    codes: Ints
+    prominence: float
+
+    @classmethod
+    def centred(cls, table: Floats, codes: Ints, prominence: float) -> "_Block":
+        table = table - table.mean(axis=0)
+        return cls(np.vstack([table, np.zeros(table.shape[1])]), codes, prominence)
+
+
+def _categorical_block(levels: int, codes: Ints) -> _Block:
+    if levels == 2:
+        return _Block.centred(np.array([[0.0], [1.0]]), codes, 1.0)
+    return _Block.centred(np.eye(levels), codes, 0.5)
+
+
+def _numeric_blocks(numbers: Floats, codes: Ints) -> list[_Block]:
+    trend = _trend(numbers)
+    ordered = np.unique(trend)
+    if len(ordered) == 1:
+        return []
+    steps = min(len(ordered) - 1, _MOST_STEPS)
+    cuts = ordered[np.arange(1, steps + 1) * len(ordered) // (steps + 1)]
+    interval = np.append(np.searchsorted(cuts, trend, side="right"), _MISSING)[codes]
+    blocks = [
+        _Block.centred((trend / trend.std())[:, None], codes, 1.0),
+        _Block.centred(np.tri(steps + 1, steps, -1), interval, 0.2 / steps),
+    ]
+    if len(ordered) == steps + 1:
+        # Some values are special, as a block size that fits the cache is.
+        blocks.append(_Block.centred(np.eye(steps + 1), interval, 0.02))
+    return blocks
+
+
+def _trend(numbers: Floats) -> Floats:
+    """Runtimes mostly follow powers of sizes, so sizes go on a log scale."""
+    if numbers.min() < 0 or numbers.max() == 0:
+        return np.asarray(numbers / max(np.abs(numbers).max(), 1e-300))
+    shift = numbers[numbers > 0].min() if numbers.min() == 0 else 0.0
+    return np.log(numbers + shift)
+
+
+def _as_numbers(levels: list[str]) -> Floats | None:
+    try:
+        numbers = np.array([float(level) for level in levels])
+    except ValueError:
+        return None
+    return numbers if np.isfinite(numbers).all() else None

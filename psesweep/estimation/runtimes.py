@@ -1,0 +1,198 @@
+"""The runtime model: hints first, history over hints, and the study's own runs over both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from psesweep.estimation.features import Column, Space
+from psesweep.estimation.regression import Posterior, Regression, Sample
+from psesweep.model.arrays import Bools, Floats, Ints
+from psesweep.model.estimates import History, Runtimes
+from psesweep.model.jobs import Jobs
+from psesweep.model.sweep import Pool
+
+NOMINAL_SECONDS = 60.0
+"""Stands in for the runtime at speed 1 while nothing is known."""
+
+_SHORTEST = 0.01
+_SIGMA_UNKNOWN, _SIGMA_HINTED, _NOISE_HINTED = 2.0, 0.55, 0.2
+_LEAST_RUNS, _MOST_RUNS, _MOST_HISTORY = 250, 450, 1500
+_PREDICTION_BUDGET = 1e10
+"""Points × runs², which is what a prediction for every point costs."""
+_LESSON, _HISTORY_LESSON = 250, 600
+_REGRESSED_HINTS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """Timings of present jobs, one entry a run, the latest to start last."""
+
+    row: Ints
+    pool: Ints
+    seconds: Floats
+    finished: Bools
+    """Otherwise it is running or was cut short, and `seconds` is a lower bound."""
+
+
+class RuntimeModel:
+    """Log runtime for every job on every pool. `fit` replaces what it knows of the runs."""
+
+    def __init__(self, jobs: Jobs, pools: Sequence[Pool], history: History | None = None) -> None:
+        history = history or History({}, [], [])
+        self.columns = {name: Column.of(texts) for name, texts in jobs.parameters.items()}
+        extended = {
+            name: column.extended(history.parameters.get(name), len(history.pool))
+            for name, column in self.columns.items()
+        }
+        self._space = Space(extended, len(jobs) + len(history.pool))
+        self._point_of, past_points = np.split(self._space.point_of, [len(jobs)])
+        self._pools = len(pools)
+        hinted = jobs.estimate > 0
+        self._guided = bool(hinted.any() or len(history.pool))
+        self._prior = _Prior(self._hints(jobs.estimate, hinted), -np.log(declared_speeds(pools)))
+        self._prior_sigma = _SIGMA_HINTED if self._guided else _SIGMA_UNKNOWN
+        self._past_sigma: Floats | None = None
+        self._prior_noise = _NOISE_HINTED
+        if len(history.pool):
+            self._learn_history(history, past_points, [pool.name for pool in pools])
+        self._regression = Regression(self._space, 0.3 if self._guided else 1.0, _LESSON)
+        self._posterior: Posterior | None = None
+        self._level = 0.0
+        self._own: dict[int, tuple[float, float]] = {}
+
+    @property
+    def known(self) -> bool:
+        """Whether the estimates are seconds, and not merely in proportion to each other."""
+        return self._guided or self._posterior is not None
+
+    def fit(self, runs: Runs) -> None:
+        sample = self._prior.sample(
+            self._point_of[runs.row], runs.pool, runs.seconds, runs.finished
+        )
+        self._posterior, self._level, self._own = None, 0.0, {}
+        if runs.finished.any():
+            self._level = float(sample.excess[runs.finished].mean())
+        elif not self._guided or sample.excess.max(initial=0) < _SIGMA_HINTED:
+            return
+        chosen = _choose(runs.pool, runs.finished, self._affordable(_MOST_RUNS))
+        sample = replace(sample, excess=sample.excess - self._level)[chosen]
+        self._posterior = posterior = self._regression.fit(sample, int(runs.finished.sum()))
+        used = posterior.sample
+        mean = self._level + posterior.others_mean
+        mean += self._prior.at(used.point, used.pool, posterior.correction)
+        places = chosen[posterior.used].tolist()
+        self._own = dict(zip(places, zip(mean, posterior.others_sigma, strict=True), strict=True))
+
+    def predict(self, rows: Ints) -> Runtimes:
+        points, place = np.unique(self._point_of[rows], return_inverse=True)
+        cells = points[:, None], np.arange(self._pools)
+        if self._posterior is None:
+            mean, noise = self._prior.at(*cells), self._prior_noise
+            sigma = np.full(mean.shape, self._prior_sigma)
+            if self._past_sigma is not None:
+                sigma = self._past_sigma[points]
+        else:
+            mean, sigma = self._posterior.predict(points, self._pools)
+            mean += self._level + self._prior.at(*cells, self._posterior.correction)
+            noise = self._posterior.noise
+        return Runtimes(np.exp(mean, out=mean)[place], sigma[place], noise)
+
+    def without(self, run: int) -> tuple[float, float] | None:
+        """The median and σ that all other runs give one of the last fit, if that one counted."""
+        own = self._own.get(run)
+        return (float(np.exp(own[0])), float(own[1])) if own else None
+
+    def _hints(self, estimate: Floats, hinted: Bools) -> Floats:
+        """(points,) log seconds at speed 1. Points without a hint take after those with one."""
+        hints = np.full(self._space.size, np.nan if hinted.any() else np.log(NOMINAL_SECONDS))
+        hints[self._point_of[hinted]] = np.log(estimate[hinted])
+        lacking = np.flatnonzero(np.isnan(hints))
+        if len(lacking):
+            given = np.flatnonzero(~np.isnan(hints))
+            given = np.random.default_rng(0).permutation(given)[:_REGRESSED_HINTS]
+            features, level = self._space.features(given), hints[given].mean()
+            centre = features.mean(axis=0)
+            slopes = np.linalg.lstsq(features - centre, hints[given] - level, rcond=1e-6)[0]
+            hints[lacking] = level + (self._space.features(lacking) - centre) @ slopes
+        return hints
+
+    def _learn_history(self, history: History, points: Ints, names: list[str]) -> None:
+        """Make history the prior. Pools that are gone still tell how the jobs compare."""
+        index = {name: i for i, name in enumerate(dict.fromkeys([*names, *history.pool]))}
+        pool = np.array([index[name] for name in history.pool])
+        gone = np.full(len(index) - len(names), self._prior.pool.mean())
+        prior = _Prior(self._prior.point, np.r_[self._prior.pool, gone])
+        finished = np.ones(len(pool), dtype=bool)
+        sample = prior.sample(points, pool, np.asarray(history.seconds, dtype=float), finished)
+        level = sample.excess.mean()
+        chosen = _choose(pool, finished, self._affordable(_MOST_HISTORY))
+        posterior = Regression(self._space, 1.0, _HISTORY_LESSON).fit(
+            replace(sample, excess=sample.excess - level)[chosen], len(pool)
+        )
+        everywhere = np.arange(self._space.size)
+        mean, self._past_sigma = posterior.predict(everywhere, len(names))
+        mean += level + prior.at(everywhere[:, None], np.arange(len(names)), posterior.correction)
+        self._prior, self._prior_noise = _Prior.of(mean), posterior.noise
+
+    def _affordable(self, most: int) -> int:
+        return int(np.clip(np.sqrt(_PREDICTION_BUDGET / self._space.size), _LEAST_RUNS, most))
+
+
+def declared_speeds(pools: Sequence[Pool]) -> Floats:
+    """Each pool's `speed`, or failing that its benchmark score in the same units, or else 1."""
+    speed = np.array([pool.speed or np.nan for pool in pools])
+    score = np.array([pool.benchmark or np.nan for pool in pools])
+    score[score <= 0] = np.nan
+    if not np.isnan(score).all():
+        rate = speed / score
+        unit = 1 / np.nanmedian(score) if np.isnan(rate).all() else np.nanmedian(rate)
+        speed = np.where(np.isnan(speed), score * unit, speed)
+    return np.nan_to_num(speed, nan=1.0)
+
+
+class _Prior:
+    """Log runtime as a part for the point, a part for the pool, and the rest.
+
+    Each part is a guide that the runs may overrule on its own: stale pool speeds do not discredit
+    what history says about the jobs.
+    """
+
+    def __init__(self, point: Floats, pool: Floats, rest: Floats | None = None) -> None:
+        self.point, self.pool = point, pool
+        self._rest = np.broadcast_to(0.0, (len(point), len(pool))) if rest is None else rest
+        self._centre = point.mean(), pool.mean()
+
+    @classmethod
+    def of(cls, cells: Floats) -> "_Prior":
+        point = cells.mean(axis=1)
+        cells -= point[:, None]
+        pool = cells.mean(axis=0)
+        cells -= pool
+        return cls(point, pool, cells)
+
+    def at(self, point: Ints, pool: Ints, correction: Floats | None = None) -> Floats:
+        trust = np.ones(3) if correction is None else 1 + correction
+        guides = self._guides(point, pool)
+        return np.asarray(sum(map(np.multiply, trust, guides)) + sum(self._centre))
+
+    def sample(self, point: Ints, pool: Ints, seconds: Floats, finished: Bools) -> Sample:
+        excess = np.log(np.maximum(seconds, _SHORTEST)) - self.at(point, pool)
+        return Sample(point, pool, excess, finished, np.column_stack(self._guides(point, pool)))
+
+    def _guides(self, point: Ints, pool: Ints) -> list[Floats]:
+        own = [self.point[point] - self._centre[0], self.pool[pool] - self._centre[1]]
+        return [*own, self._rest[point, pool]]
+
+
+def _choose(pool: Ints, finished: Bools, limit: int) -> Ints:
+    """At most about `limit` runs: evenly from the pools, and with a leaning to the recent."""
+    count = len(pool)
+    age = np.arange(count, 0, -1)
+    luck = np.random.default_rng(0).random(count) * np.sqrt(age + limit)
+    order = np.lexsort((luck, pool))
+    turn = np.empty(count, dtype=np.int64)
+    turn[order] = np.arange(count) - np.searchsorted(pool[order], pool[order])
+    queue = np.argsort(turn, kind="stable")
+    queue = queue[np.cumsum(finished[queue]) <= limit]
+    return queue[finished[queue] | (np.cumsum(~finished[queue]) <= limit // 2)]
