@@ -103,13 +103,13 @@ class Evaluator:
         if order is not None:
             return start_times(self.workload, pool, np.argsort(order).astype(np.float64))
         duration = self.workload.duration(pool)
-        options = [start_times(self.workload, pool, rank) for rank in self._ranks(duration)]
+        options = [start_times(self.workload, pool, rank) for rank in self.ranks(duration)]
         if len(options) == 1:
             return options[0]
         best = np.argmin([self.score_ends(pool, start + duration) for start in options], axis=0)
-        return np.array(options)[best, np.arange(len(pool))]
+        return np.asarray(np.choose(best[:, None], options))
 
-    def _ranks(self, duration: Floats) -> list[Floats]:
+    def ranks(self, duration: Floats) -> list[Floats]:
         """Longest first, and the other orders that an objective may prefer."""
         ranks = [-duration]
         if self.weights.keys() & {"flowtime", "tardiness"}:

@@ -48,7 +48,9 @@ def _find(name: Source) -> Planner:
     planner = BUILT_IN.get(name.text) or _literature().get(name.text)
     if planner is None:
         nearest = get_close_matches(name.text.lower(), planner_names(), n=1, cutoff=0.5)
-        advice = f"Did you mean {nearest[0]!r}?" if nearest else f"Use {', '.join(planner_names())}."
+        advice = (
+            f"Did you mean {nearest[0]!r}?" if nearest else f"Use {', '.join(planner_names())}."
+        )
         raise name.error(f"there is no planner named {name.text!r}. {advice}")
     return planner
 

@@ -1,32 +1,107 @@
-"""Pool prices and the lower bound, from the relaxation in which a job may be split."""
+"""The problem with jobs that may be split between pools: its prices, shares and lower bound."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from psesweep.model.arrays import Floats
+from psesweep.planning.bounds import counting_bound, priced_bound
+from psesweep.planning.prices import TINY, Market, soft_minimum
 from psesweep.planning.workload import Workload
+
+_SHARPNESS = (8.0, 32.0, 128.0, 512.0, 2048.0)
+_SHARE_SHARPNESS = 128.0
+_HORIZON_ROUNDS = 6
+_SAMPLE_CELLS = 200_000
+"""Larger problems are priced on a sample of their jobs. The bound always counts all of them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Quote:
+    """What each placement costs if the plan is to end by `horizon`."""
+
+    horizon: float
+    price: Floats
+    """(pools,) for a core-second."""
+    charge: Floats | None = None
+    """(jobs, pools) what the objectives other than makespan add."""
+
+    def cost(self, workload: Workload) -> Floats:
+        """(jobs, pools)"""
+        return workload.work * self.price + (TINY if self.charge is None else self.charge + TINY)
+
+    def shares(self, workload: Workload) -> Floats:
+        """(jobs, pools) the split of each job that fills the pools evenly."""
+        in_time = workload.earliest_end <= self.horizon
+        cost = np.where(in_time, self.cost(workload), np.inf)
+        return soft_minimum(cost.T, _SHARE_SHARPNESS)[1].T * np.isfinite(workload.etc)
 
 
 @dataclass(frozen=True, eq=False)
 class Relaxation:
-    price: Floats
-    """(pools,) the worth of a core-second."""
     bound: float
+    """No plan has a shorter makespan."""
+    quote: Quote
+    """For the fastest plan."""
 
 
 def relax(workload: Workload) -> Relaxation:
-    price = np.ones(workload.pools)
+    """Raise the bound and sharpen the prices in turn, since each depends on the other."""
     if not workload.jobs:
-        return Relaxation(price, 0.0)
-    work = workload.work
-    slots = np.maximum(workload.slots, 1)
-    best = Relaxation(price, 0.0)
-    for step in range(40):
-        pool = (work * price).argmin(axis=1)
-        load = np.bincount(pool, work[np.arange(len(work)), pool], workload.pools)
-        bound = float(load @ price / (slots @ price))
-        if bound >= best.bound:
-            best = Relaxation(price, bound)
-        price = price * np.exp(np.clip(load / slots / (bound or 1) - 1, -1, 1) * 0.5 * 0.9**step)
-    return Relaxation(best.price, max(best.bound, float(workload.earliest_end.min(axis=1).max())))
+        return Relaxation(0.0, Quote(0.0, np.ones(workload.pools)))
+    price = _first_prices(workload)
+    bound = priced_bound(workload, price, float(workload.earliest_end.min(axis=1).max()))
+    bound = counting_bound(workload, bound)
+    for sharpness in _SHARPNESS:
+        for _ in range(_HORIZON_ROUNDS):
+            price = _market(workload, bound).clear(price, sharpness)
+            before, bound = bound, priced_bound(workload, price, bound)
+            if bound <= before * (1 + 0.5 / sharpness):
+                break
+        if sharpness == _SHARE_SHARPNESS:
+            quoted = price
+    return Relaxation(bound, Quote(_just_after(bound), quoted))
+
+
+def quote_charges(workload: Workload, charge: Floats, horizon: float, fastest: Quote) -> Quote:
+    """Price the pools so that the total charge is least among the plans that end by `horizon`."""
+    market = _market(workload, horizon, charge)
+    price = (
+        fastest.price * (charge.max(axis=1).sum() + TINY) / (fastest.price @ market.capacity + TINY)
+    )
+    for sharpness in _SHARPNESS[: _SHARPNESS.index(_SHARE_SHARPNESS) + 1]:
+        price = market.clear(price, sharpness)
+    return Quote(_just_after(horizon), price, charge)
+
+
+def _first_prices(workload: Workload) -> Floats:
+    """Each pool's typical speed, which is exact where a pool is as fast for one job as another."""
+    etc = workload.etc[_sample(workload)] + TINY
+    speed = etc.min(axis=1, keepdims=True) / etc
+    price: Floats = (speed.sum(axis=0) + 1e-3) / ((speed > 0).sum(axis=0) + 1e-3)
+    return price
+
+
+def _market(workload: Workload, horizon: float, charge: Floats | None = None) -> Market:
+    jobs = _sample(workload)
+    in_time = workload.earliest_end[jobs] <= _just_after(horizon)
+    work = np.where(in_time, workload.work[jobs], np.inf).T.copy()
+    capacity = workload.capacity(horizon) * work.shape[1] / workload.jobs
+    return Market(work, capacity, None if charge is None else charge[jobs].T.copy())
+
+
+def _sample(workload: Workload) -> slice | np.ndarray:
+    size = max(_SAMPLE_CELLS // workload.pools, 200 * workload.pools)
+    if workload.jobs <= size:
+        return slice(None)
+    # Steps of the golden ratio fall in with no period of the sweep's grid.
+    return np.sort((evenly_spread(size) * workload.jobs).astype(np.int64))
+
+
+def evenly_spread(count: int) -> Floats:
+    """Numbers in [0, 1), any run of which covers that range evenly."""
+    return (0.5 + np.arange(count) * (np.sqrt(5) - 1) / 2) % 1.0
+
+
+def _just_after(time: float) -> float:
+    return time * (1 + 1e-8)

@@ -1,6 +1,7 @@
 """From pools and an order to start times: each job takes the cores that come free first."""
 
-from heapq import heappop, heappush, heapreplace
+from bisect import bisect
+from heapq import heapreplace
 
 import numpy as np
 
@@ -29,13 +30,11 @@ def start_times(workload: Workload, pool: Ints, rank: Floats) -> Floats:
 
 
 def take_cores(free: list[float], width: int, release: float, duration: float) -> float:
-    """Book a job on the heap of times at which a pool's cores come free. Return its start."""
-    for _ in range(width - 1):
-        heappop(free)
-    start = max(free[0], release)
-    heapreplace(free, start + duration)
-    for _ in range(width - 1):
-        heappush(free, start + duration)
+    """Book a job, given the sorted times at which a pool's cores come free. Return its start."""
+    start = max(free[width - 1], release)
+    del free[:width]
+    place = bisect(free, start + duration)
+    free[place:place] = [start + duration] * width
     return start
 
 
@@ -54,9 +53,11 @@ def _on_slots(workload: Workload, job: Ints, pool: Ints, duration: Floats) -> li
     starts: list[float] = []
     for ready, first, last in zip(workload.slot_ready, edges, edges[1:], strict=False):
         free, times = ready.tolist(), duration[first:last].tolist()
-        if plain:  # The same result as below, three times as fast.
+        if plain:  # The same result as below, several times as fast.
             starts += [heapreplace(free, free[0] + time) for time in times]
         else:
-            queue = zip(width[first:last].tolist(), release[first:last].tolist(), times, strict=True)
+            queue = zip(
+                width[first:last].tolist(), release[first:last].tolist(), times, strict=True
+            )
             starts += [take_cores(free, *each) for each in queue]
     return starts

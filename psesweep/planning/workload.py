@@ -85,7 +85,8 @@ class Workload:
     @cached_property
     def earliest_end(self) -> Floats:
         """(jobs, pools) when the job would end if it went first."""
-        return np.maximum(self.ready.T[self.width - 1], self.release[:, None]) + self.etc
+        end: Floats = np.maximum(self.ready.T[self.width - 1], self.release[:, None]) + self.etc
+        return end
 
     @cached_property
     def flow_weight(self) -> Floats:

@@ -1,0 +1,78 @@
+"""Passes that take the jobs one at a time and book real slots for them."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from psesweep.model.arrays import Floats, Ints
+from psesweep.planning.timetable import take_cores
+from psesweep.planning.workload import Workload
+
+_CHUNK = 8192
+"""Python loops run faster over lists than arrays, but lists take too much memory to hold whole."""
+
+
+def soonest_finish(workload: Workload, order: Ints) -> Ints:
+    """Give each job in turn the pool on which it ends first."""
+    free = _free_cores(workload)
+    chosen = []
+    for etc, width, release in _rows(order, workload.etc, workload.width, workload.release):
+        ends = _ends(free, etc, width, release)
+        pool = ends.index(min(ends))
+        take_cores(free[pool], width, release, etc[pool])
+        chosen.append(pool)
+    return _in_job_order(chosen, order)
+
+
+def fit(workload: Workload, order: Ints, wish: Ints, cost: Floats, horizon: float) -> Ints:
+    """Grant each job in turn its wish if it then ends by `horizon`, else the cheapest pool that does.
+
+    A job that fits nowhere goes where it ends first, and the horizon moves out to that time.
+    """
+    free = _free_cores(workload)
+    chosen = []
+    columns = np.arange(workload.jobs), wish, workload.duration(wish), workload.width
+    for job, pool, duration, width, release in _rows(order, *columns, workload.release):
+        if max(free[pool][width - 1], release) + duration > horizon:
+            etc = workload.etc[job].tolist()
+            ends = _ends(free, etc, width, release)
+            horizon = max(horizon, min(ends))
+            offers = zip(cost[job].tolist(), ends, range(len(ends)), strict=True)
+            pool = min(offer for offer in offers if offer[1] <= horizon)[2]
+            duration = etc[pool]
+        take_cores(free[pool], width, release, duration)
+        chosen.append(pool)
+    return _in_job_order(chosen, order)
+
+
+def draw(weight: Floats, chance: Floats) -> Ints:
+    """Pick a pool for each job in proportion to (jobs, pools) weights. `chance` is in [0, 1)."""
+    total = weight.cumsum(axis=1)
+    return np.asarray((total > chance[:, None] * total[:, -1:]).argmax(axis=1))
+
+
+def _ends(free: list[list[float]], etc: list[float], width: int, release: float) -> list[float]:
+    return [
+        time + (cores[width - 1] if cores[width - 1] > release else release)
+        for cores, time in zip(free, etc, strict=True)
+    ]
+
+
+def _free_cores(workload: Workload) -> list[list[float]]:
+    """Narrow pools get cores that never come free, so that any job can ask any pool."""
+    widest = int(workload.width.max())
+    return [ready.tolist() + [math.inf] * (widest - len(ready)) for ready in workload.slot_ready]
+
+
+def _rows(order: Ints, *columns: Floats | Ints) -> Iterator[tuple[Any, ...]]:
+    for first in range(0, len(order), _CHUNK):
+        jobs = order[first : first + _CHUNK]
+        yield from zip(*(column[jobs].tolist() for column in columns), strict=True)
+
+
+def _in_job_order(chosen: list[int], order: Ints) -> Ints:
+    pool = np.empty_like(order)
+    pool[order] = chosen
+    return pool
