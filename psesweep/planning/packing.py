@@ -27,7 +27,7 @@ def soonest_finish(workload: Workload, order: Ints) -> Ints:
 
 
 def fit(workload: Workload, order: Ints, wish: Ints, cost: Floats, horizon: float) -> Ints:
-    """Grant each job in turn its wish if it then ends by `horizon`, else the cheapest pool that does.
+    """Grant each job its wish if it then ends by `horizon`, else the cheapest pool that fits.
 
     A job that fits nowhere goes where it ends first, and the horizon moves out to that time.
     """

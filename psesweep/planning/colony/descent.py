@@ -8,7 +8,7 @@ from psesweep.planning.evaluator import Assignment, Evaluator
 from psesweep.planning.protocol import Stop
 
 _JOBS_TIMED = 6000
-"""The effort of one descent, so that it fades out on large problems, where one job matters little."""
+"""The effort of one descent. It fades out on large problems, where one job matters little."""
 _BATCH = 16
 _MOST_BATCHES = 6
 

@@ -35,9 +35,7 @@ def aco(evaluator: Evaluator, stop: Stop, rng: Generator) -> Assignment:
             break
         winner = castes[turn % len(castes)].forage(best, trails.level)
         if (score := evaluator.score(winner)) <= best_score:
-            if evaluator.workload.pools == 1:
-        return Assignment(draft.pool)
-    best, best_score = winner, score
+            best, best_score = winner, score
         trails.reinforce(winner)
     return Assignment(best)
 
