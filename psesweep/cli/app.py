@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from psesweep.cli.expand import expand
+from psesweep.cli.init import init
 from psesweep.cli.messages import say
 from psesweep.errors import InputError, PsesweepError
 
@@ -19,6 +21,8 @@ app = typer.Typer(
 )
 
 for command in (
+    init,
+    expand,
 ):
     app.command()(command)
 

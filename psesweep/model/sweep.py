@@ -152,6 +152,8 @@ class Sweep:
     collect: Source | None = None
     lines: Mapping[str, int] = field(default_factory=dict)
     """The line of each top-level key."""
+    parameters: tuple[str, ...] = ()
+    """Their names, derived ones too, in the order of the columns."""
 
     def error(self, key: str, cause: str) -> InputError:
         return InputError(cause, self.file, self.lines.get(key))

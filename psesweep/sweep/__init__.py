@@ -1,1 +1,17 @@
 """YAML and tables to jobs."""
+
+from psesweep.sweep.definition import Definition, load
+from psesweep.sweep.history import read_history
+from psesweep.sweep.near_misses import near_misses
+from psesweep.sweep.results import ResultReader, UnreadableResult
+from psesweep.sweep.site import read_pools
+
+__all__ = [
+    "Definition",
+    "ResultReader",
+    "UnreadableResult",
+    "load",
+    "near_misses",
+    "read_history",
+    "read_pools",
+]

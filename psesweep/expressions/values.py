@@ -1,0 +1,72 @@
+"""Values that print as the user spelt them, yet act as numbers and truths."""
+
+from functools import lru_cache
+from typing import Any
+
+from psesweep.model.spelling import as_number, spell
+
+_TRUTHS = {"true": 1, "false": 0}
+_DENIALS = {"", "no", "off"}
+
+
+class Spelt:
+    """A number that answers as its text wherever text is asked for, as in `version == '3.10'`."""
+
+    _text: str
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __eq__(self, other: object) -> bool:
+        return self._text == other if isinstance(other, str) else self.real == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.real)
+
+    def __getitem__(self, index: int | slice) -> str:
+        return self._text[index]
+
+    def __len__(self) -> int:
+        return len(self._text)
+
+    def __contains__(self, part: str) -> bool:
+        return part in self._text
+
+    def __getattr__(self, method: str) -> Any:
+        return getattr(self._text, method)
+
+
+class _Whole(Spelt, int):
+    pass
+
+
+class _Real(Spelt, float):
+    pass
+
+
+class Word(str):
+    """A value that is no number. `no` and `off` stay text, but a condition takes them as false."""
+
+    def __bool__(self) -> bool:
+        return self.lower() not in _DENIALS
+
+
+def spelt(number: float, text: str) -> Spelt:
+    value = _Real(number) if isinstance(number, float) else _Whole(number)
+    value._text = text
+    return value
+
+
+@lru_cache(maxsize=4096)
+def operand(text: str) -> Spelt | Word:
+    """What a value's text stands for in an expression or template."""
+    number = _TRUTHS.get(text.lower(), as_number(text))
+    return Word(text) if number is None else spelt(number, text)
+
+
+def text_of(value: Any) -> str:
+    """A result's text. A value that passed through untouched keeps its spelling."""
+    return str(value) if isinstance(value, Spelt) else spell(value)

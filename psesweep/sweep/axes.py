@@ -1,0 +1,88 @@
+"""The sources of parameters. Each is an axis, and a sweep's points are their cross product."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from psesweep.model.spelling import quoted, suggestion
+from psesweep.sweep.document import Text
+from psesweep.sweep.generators import Series
+from psesweep.sweep.sampling import check_sample, draw
+from psesweep.sweep.schema import Sample
+from psesweep.tables import Sheet
+
+Columns = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Parameters that vary together."""
+
+    names: tuple[Text, ...]
+    count: int
+    listed: Callable[[], Columns]
+    lines: Sequence[int] = ()
+    """For a table, each point's line."""
+
+    def distinct(self) -> tuple[Columns, str | None]:
+        """The columns without repeated points, and a warning if there were any."""
+        columns = self.listed()
+        if any(len(set(column)) == self.count for column in columns.values()):
+            return columns, None
+        first: dict[tuple[str, ...], int] = {}
+        points = enumerate(zip(*columns.values(), strict=True))
+        repeats = [(row, point) for row, point in points if first.setdefault(point, row) != row]
+        if not repeats:
+            return columns, None
+        row, point = repeats[0]
+        shown = ", ".join(f"{n} = {quoted(v)}" for n, v in zip(columns, point, strict=True))
+        earlier = f" (first on line {self.lines[first[point]]})" if self.lines else ""
+        others = f", as are {len(repeats) - 1:,} more" if len(repeats) > 1 else ""
+        place = Text.at("", self.names[0].file, self.lines[row]) if self.lines else self.names[0]
+        warning = place.error(f"{shown} is a duplicate point{earlier}{others}. Each runs once.")
+        kept = {name: [cells[row] for row in first.values()] for name, cells in columns.items()}
+        return kept, str(warning)
+
+
+def parameter_axes(series: Mapping[Text, Series], zipped: list[list[Text]]) -> list[Axis]:
+    """A zipped group stands where its first parameter does."""
+    group_of = _zipped(zipped, series)
+    groups: dict[int | str, list[Text]] = {}
+    for name in series:
+        groups.setdefault(group_of.get(name, name), []).append(name)
+    return [
+        Axis(tuple(names), series[names[0]].count, partial(_listed, names, series))
+        for names in groups.values()
+    ]
+
+
+def _listed(names: list[Text], series: Mapping[Text, Series]) -> Columns:
+    return {str(name): series[name].listed() for name in names}
+
+
+def _zipped(groups: list[list[Text]], series: Mapping[Text, Series]) -> dict[Text, int]:
+    group_of = {}
+    for number, names in enumerate(groups):
+        for name in names:
+            if name not in series:
+                cause = f"zip names {quoted(name)}, which is not under 'parameters'."
+                raise name.error(f"{cause} {suggestion(name, series)}")
+            if name in group_of:
+                raise name.error(f"zip names '{name}' twice. Put its partners in one group.")
+            group_of[name] = number
+        if len({series[name].count for name in names}) > 1:
+            lengths = " and ".join(f"'{name}' has {series[name].count:,}" for name in names)
+            raise names[0].error(f"zip needs equally many values, but {lengths}.")
+    return group_of
+
+
+def table_axis(sheet: Sheet) -> Axis:
+    if not len(sheet):
+        raise sheet.error("the table has a header but no rows.")
+    names = tuple(Text.at(name, sheet.file, sheet.header_line) for name in sheet.columns)
+    return Axis(names, len(sheet), lambda: sheet.columns, sheet.lines)
+
+
+def sample_axis(sample: Sample) -> Axis:
+    check_sample(sample)
+    return Axis(tuple(sample.parameters), sample.count, partial(draw, sample))

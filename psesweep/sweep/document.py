@@ -1,0 +1,96 @@
+"""A document is dicts and lists of `Text`, with None where the user wrote nothing."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from psesweep.errors import InputError
+from psesweep.model.spelling import spell
+from psesweep.model.sweep import Source
+
+MAX_DEPTH = 32
+_MAX_VALUES = 10_000_000
+
+
+class Text(str):
+    """A scalar exactly as written, with its place and YAML's mark for its style of quoting."""
+
+    __slots__ = ("file", "line", "style")
+    file: Path | None
+    line: int | None
+    style: str
+
+    @classmethod
+    def at(cls, text: str, file: Path | None, line: int | None, style: str = "") -> "Text":
+        made = cls(text)
+        made.file, made.line, made.style = file, line, style
+        return made
+
+    @property
+    def source(self) -> Source:
+        return Source(str(self), self.file, self.line)
+
+    @property
+    def is_null(self) -> bool:
+        return not self.style and self in ("~", "null", "Null", "NULL")
+
+    def error(self, cause: str) -> InputError:
+        return InputError(cause, self.file, self.line)
+
+
+def check_characters(text: Text) -> Text:
+    """Escapes and Python strings can hold what no file or command line can."""
+    if "\0" in text or (not text.isascii() and text.encode(errors="replace").decode() != text):
+        raise text.error(f"{str(text)[:80]!a} holds a character that cannot be passed to a job.")
+    return text
+
+
+def from_mapping(mapping: Mapping[str, Any]) -> Any:
+    """The document for a sweep given in Python."""
+    parameters = mapping.get("parameters")
+    if isinstance(parameters, Mapping):
+        mapping = {**mapping, "parameters": {n: _lazy(v) for n, v in parameters.items()}}
+    remaining = _MAX_VALUES
+
+    def convert(value: Any, depth: int) -> Any:
+        nonlocal remaining
+        if depth > MAX_DEPTH or (remaining := remaining - 1) < 0:
+            raise InputError("The sweep is nested too deeply, or holds too many values.")
+        if value is None:
+            return None
+        if isinstance(value, Mapping):
+            return {_scalar(key): convert(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, set | frozenset):
+            value = sorted(value, key=str)
+        if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+            return [convert(item, depth + 1) for item in value]
+        return _scalar(value)
+
+    return convert(mapping, 0)
+
+
+def _lazy(values: Any) -> Any:
+    """A range is counted before it is listed."""
+    if isinstance(values, range) and values:
+        return {"range": [values[0], values[-1], values.step]}
+    return values
+
+
+def _scalar(value: Any) -> Text:
+    if isinstance(value, str | os.PathLike):
+        return check_characters(Text.at(os.fspath(value), None, None, "'"))
+    native = value.item() if hasattr(value, "item") else value
+    if callable(native) or isinstance(native, bytes):
+        raise InputError(f"A sweep holds text and numbers, not a {type(value).__name__}.")
+    # str, as a numpy float32 prints its own shortest spelling.
+    return Text.at(spell(native) if isinstance(native, bool) else str(value), None, None)
+
+
+def plain(document: Any) -> Any:
+    """The document with ordinary strings."""
+    if isinstance(document, dict):
+        return {str(key): plain(value) for key, value in document.items()}
+    if isinstance(document, list):
+        return [plain(item) for item in document]
+    return None if document is None else str(document)

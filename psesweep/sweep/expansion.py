@@ -1,0 +1,98 @@
+"""Axes and formulas to jobs, a column at a time."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from itertools import chain, compress, repeat
+from typing import Any, TypeVar
+
+import numpy as np
+
+from psesweep.expressions import Expression
+from psesweep.model.jobs import Jobs
+from psesweep.sweep.axes import Columns
+from psesweep.sweep.formulas import SETTINGS, Formulas, Setting, derived_text, verdict
+from psesweep.sweep.identity import identify
+
+T = TypeVar("T")
+
+GENERATED = ("id", "replicate", "seed")
+
+
+def expand(axes: list[Columns], replicates: int, formulas: Formulas, names: list[str]) -> Jobs:
+    """`names` gives every parameter, in the order of the columns."""
+    grid = _Grid(axes, replicates, formulas)
+    # Those that need least go first, so `x == 0` is out before anything divides by x.
+    for exclusion in sorted(formulas.exclusions, key=grid.derivations):
+        grid.drop(exclusion)
+    grid.prepare(names)
+    ids, seeds = identify(grid.points, grid.replicate)
+    return Jobs(
+        ids=ids,
+        parameters={name: grid.columns[name] for name in names},
+        replicate=grid.replicate,
+        seed=seeds,
+        derived=frozenset(formulas.derived),
+        **{setting.name: grid.setting(setting) for setting in SETTINGS},
+    )
+
+
+class _Grid:
+    """The crossed points. Derived and generated columns are worked out when first needed."""
+
+    def __init__(self, axes: list[Columns], replicates: int, formulas: Formulas) -> None:
+        self._formulas = formulas
+        sizes = [len(next(iter(axis.values()))) for axis in axes] + [replicates]
+        self.columns = {
+            name: _spread(values, sizes, place)
+            for place, axis in enumerate(axes)
+            for name, values in axis.items()
+        }
+        self._given = list(self.columns)
+        self.replicate = _spread(range(replicates), sizes, len(axes))
+
+    @property
+    def points(self) -> Columns:
+        return {name: self.columns[name] for name in self._given}
+
+    def derivations(self, expression: Expression) -> int:
+        return len(self._formulas.needs(expression.names) & set(self._formulas.derived))
+
+    def prepare(self, names: Collection[str]) -> None:
+        derived = self._formulas.derived
+        missing = self._formulas.needs(names) - set(self.columns)
+        for name in missing - set(derived):
+            self.columns[name] = self._generated(name)
+        for name in self._formulas.order:
+            if name in missing:
+                count = len(self.replicate)
+                self.columns[name] = derived[name].column(self.columns, count, derived_text)
+
+    def _generated(self, name: str) -> list[str]:
+        if name == "replicate":
+            return list(map(str, self.replicate))
+        ids, seeds = identify(self.points, self.replicate)
+        return ids if name == "id" else list(map(str, seeds))
+
+    def _evaluate(self, expression: Expression, convert: Callable[[Any], T]) -> list[T]:
+        self.prepare(expression.names)
+        return expression.column(self.columns, len(self.replicate), convert)
+
+    def drop(self, exclusion: Expression) -> None:
+        kept = self._evaluate(exclusion, lambda value: not verdict(value))
+        if not any(kept):
+            raise exclusion.source.error("with this exclusion, no job is left.")
+        self.replicate = list(compress(self.replicate, kept))
+        for name, column in self.columns.items():
+            self.columns[name] = list(compress(column, kept))
+
+    def setting(self, setting: Setting) -> Any:
+        if expression := self._formulas.settings.get(setting):
+            return np.array(self._evaluate(expression, setting.read), type(setting.default))
+        return np.full(len(self.replicate), setting.default)
+
+
+def _spread(values: Sequence[T], sizes: list[int], place: int) -> list[T]:
+    """One axis's values for every job. The later axes vary faster."""
+    run = math.prod(sizes[place + 1 :])
+    cycle = values if run == 1 else chain.from_iterable(repeat(value, run) for value in values)
+    return list(cycle) * math.prod(sizes[:place])

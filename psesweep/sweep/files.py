@@ -1,0 +1,32 @@
+"""The files that a sweep file names."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from psesweep.model.spelling import quoted
+from psesweep.sweep.document import Text
+from psesweep.tables import read_text
+
+
+class Files:
+    """Reads relative to the sweep's folder, and keeps a digest of everything read."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._digest = hashlib.sha256()
+
+    @property
+    def digest(self) -> str:
+        return self._digest.hexdigest()
+
+    def note(self, text: str) -> None:
+        self._digest.update(text.encode() + b"\0")
+
+    def read(self, name: Text, max_mib: int) -> tuple[Path, str]:
+        path = self._folder / os.path.expanduser(name)
+        if not os.path.isfile(path):
+            raise name.error(f"there is no file {quoted(name)} in {self._folder.absolute()}.")
+        text = read_text(path, max_mib)
+        self.note(text)
+        return path, text

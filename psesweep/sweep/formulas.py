@@ -1,0 +1,130 @@
+"""The sweep file's expressions: derived parameters, exclusions and each job's settings."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from psesweep.expressions import Expression, mentioned_names
+from psesweep.expressions.values import text_of
+from psesweep.model.sweep import Source
+from psesweep.model.units import parse_duration, parse_size
+from psesweep.sweep.document import Text
+from psesweep.sweep.fields import parse_number
+from psesweep.sweep.schema import SweepFile
+
+_SHORTEST_ESTIMATE = 0.001
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A number that each job has, named as in `Jobs`."""
+
+    name: str
+    default: float
+    least: float
+    most: float
+    parse: Callable[[str], float] = parse_number
+    adjust: Callable[[float], float] = float
+
+    def read(self, value: Any) -> float:
+        number = self.parse(value) if isinstance(value, str) else float(value)
+        if not self.least <= number <= self.most:
+            bound = f"at most {self.most:,}" if number > self.most else f"at least {self.least:,}"
+            raise ValueError(f"{self.name} must be {bound}, not {text_of(number)}")
+        return self.adjust(number)
+
+
+def _whole(number: float) -> int:
+    if number != int(number):
+        raise ValueError(f"{text_of(number)} is not a whole number; use ceil() or //")
+    return int(number)
+
+
+_YEARS = 10**9
+SETTINGS = (
+    Setting("priority", 0.0, -(10**15), 10**15),
+    Setting("estimate", math.nan, 0, _YEARS, parse_duration, lambda s: max(s, _SHORTEST_ESTIMATE)),
+    Setting("min_availability", 0.0, 0, 1),
+    Setting("cpus", 1, 1, 10**6, adjust=_whole),
+    Setting("gpus", 0, 0, 10**6, adjust=_whole),
+    Setting("memory", 0, 0, 2**40, parse_size, math.ceil),
+    Setting("disk", 0, 0, 2**40, parse_size, math.ceil),
+    Setting("max_runtime", 0.0, 0, _YEARS, parse_duration),
+)
+
+
+@dataclass(frozen=True)
+class Formulas:
+    derived: Mapping[str, Expression]
+    order: tuple[str, ...]
+    """The derived parameters, each after those that it uses."""
+    exclusions: tuple[Expression, ...]
+    settings: Mapping[Setting, Expression]
+
+    def needs(self, names: Collection[str]) -> set[str]:
+        """The names, and all that they are derived from."""
+        needed = set(names)
+        for name in reversed(self.order):
+            if name in needed:
+                needed.update(self.derived[name].names)
+        return needed
+
+
+def derived_text(value: Any) -> str:
+    if not isinstance(value, str | int | float):
+        raise ValueError("the result must be one number or text")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise OverflowError
+    text = text_of(value)
+    if b"\0" in text.encode():
+        raise ValueError("the result holds a NUL character")
+    return text
+
+
+def verdict(value: Any) -> bool:
+    if not isinstance(value, int | float) and text_of(value).lower() not in ("yes", "no"):
+        raise ValueError("it must be a condition, such as x > 1, and not itself in quotes")
+    return bool(value)
+
+
+def names_in_formulas(spec: SweepFile) -> set[str]:
+    texts = [*spec.derived.values(), *spec.exclude, *_given_settings(spec).values()]
+    return {name for text in texts for name in mentioned_names(text)}
+
+
+def compile_formulas(spec: SweepFile, known: Collection[str]) -> Formulas:
+    derived = {str(name): Expression(text.source, known) for name, text in spec.derived.items()}
+    exclusions = tuple(Expression(text.source, known) for text in spec.exclude)
+    settings = {s: _compile_setting(s, text, known) for s, text in _given_settings(spec).items()}
+    for expression in (*derived.values(), *exclusions):
+        if not expression.names:
+            expression.column({}, 1, derived_text)
+    return Formulas(derived, _in_order(derived), exclusions, settings)
+
+
+def _given_settings(spec: SweepFile) -> dict[Setting, Text]:
+    given = dict(spec) | dict(spec.resources)
+    return {s: given[s.name] for s in SETTINGS if given[s.name] is not None}
+
+
+def _compile_setting(setting: Setting, text: Text, known: Collection[str]) -> Expression:
+    source = text.source
+    with suppress(ValueError):  # an amount such as `2 GB` or `1:30:00` is no expression as it is
+        source = Source(repr(setting.parse(text)), text.file, text.line)
+    expression = Expression(source, known, units=setting.parse)
+    if not expression.names:
+        expression.column({}, 1, setting.read)
+    return expression
+
+
+def _in_order(derived: Mapping[str, Expression]) -> tuple[str, ...]:
+    graph = {name: [n for n in used.names if n in derived] for name, used in derived.items()}
+    try:
+        return tuple(TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        circle = error.args[1]
+        cause = f"'{circle[0]}' is derived from itself: {' from '.join(reversed(circle))}."
+        raise derived[circle[0]].source.error(cause) from None

@@ -1,0 +1,120 @@
+"""The values of `range`, `linspace`, `logspace` and `glob`, counted before they are listed."""
+
+import glob
+import math
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Context, Decimal
+from fractions import Fraction
+from pathlib import Path
+
+from psesweep.model.spelling import quoted, spell
+from psesweep.sweep.document import Text, check_characters
+from psesweep.sweep.schema import Generator
+
+_PRECISE = Context(prec=50)
+"""Decimal arithmetic gives the same digits on every machine, which a maths library does not."""
+
+
+@dataclass(frozen=True)
+class Series:
+    count: int
+    listed: Callable[[], list[str]]
+
+
+def series_of(values: list[Text] | Generator, folder: Path) -> Series:
+    if isinstance(values, list):
+        return Series(len(values), lambda: list(map(str, values)))
+    if values.range:
+        return _range(*values.range)
+    if values.linspace:
+        return _linspace(*values.linspace)
+    if values.logspace:
+        return _logspace(*values.logspace)
+    assert values.glob
+    matches = _matches(values.glob, folder)
+    return Series(len(matches), lambda: matches)
+
+
+def _exact(text: Text) -> Fraction:
+    # Zero first, as 1e-999999999 would take minutes to turn into a fraction.
+    return Fraction(Decimal(text)) if float(text) else Fraction(0)
+
+
+def _range(first: Text, last: Text, step: Text | None = None) -> Series:
+    stride = Fraction(1) if step is None else _exact(step)
+    if not stride:
+        raise first.error("the step of a range cannot be 0.")
+    count = (_exact(last) - _exact(first)) // stride + 1
+    if count < 1:
+        raise first.error(
+            f"a range from {first} to {last} in steps of {step or 1} has no values. "
+            "Write [first, last, step], with a negative step to count down."
+        )
+    return _progression(_exact(first), stride, count)
+
+
+def _linspace(first: Text, last: Text, size: Text) -> Series:
+    count = _count(size)
+    return _progression(_exact(first), (_exact(last) - _exact(first)) / max(1, count - 1), count)
+
+
+def _progression(first: Fraction, step: Fraction, count: int) -> Series:
+    """In whole numbers over one denominator, so that no error builds up and 0 is exactly 0."""
+    scale = math.lcm(first.denominator, step.denominator)
+    start, stride = int(first * scale), int(step * scale)
+
+    def listed() -> list[str]:
+        numerators = (start + stride * place for place in range(count))
+        return [spell(n / scale) if n % scale else str(n // scale) for n in numerators]
+
+    return Series(count, listed)
+
+
+def _logspace(first: Text, last: Text, size: Text) -> Series:
+    count = _count(size)
+    if not (float(first) > 0 and float(last) > 0):
+        raise first.error(
+            "logspace takes the first and last values, both above 0, and not their exponents, "
+            "as in [1e-6, 1e-2, 3]."
+        )
+
+    def listed() -> list[str]:
+        span = _PRECISE.divide(Decimal(last), Decimal(first))
+        ratio = _PRECISE.power(span, _PRECISE.divide(1, max(1, count - 1)))
+        value, values = Decimal(first), []
+        for _ in range(count):
+            values.append(spell(float(value)))
+            value = _PRECISE.multiply(value, ratio)
+        return values
+
+    return Series(count, listed)
+
+
+def _count(size: Text) -> int:
+    count = _exact(size)
+    if count < 1 or count.denominator != 1:
+        raise size.error(
+            f"the third number is how many values to make, so it cannot be {size}. "
+            "To give a step, use range."
+        )
+    return int(count)
+
+
+def _matches(pattern: Text, folder: Path) -> list[str]:
+    found = glob.glob(os.path.expanduser(pattern), root_dir=folder, recursive=True)
+    paths = {os.path.normpath(path) for path in found}
+    if "runs" not in Path(pattern).parts:  # or ** would find the study's copies of the inputs
+        paths = {path for path in paths if not path.startswith("runs/") and path != "runs"}
+    if not paths:
+        raise pattern.error(f"no file matches {quoted(pattern)} in {folder}.")
+    for path in paths:
+        check_characters(Text.at(path, pattern.file, pattern.line))
+    return sorted(paths, key=_natural_order)
+
+
+def _natural_order(path: str) -> tuple[str, str]:
+    """Puts mesh2 before mesh10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), path), path

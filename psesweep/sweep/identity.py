@@ -1,0 +1,35 @@
+"""Job ids and seeds. Every study depends on these exact bytes, so they never change."""
+
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
+
+from psesweep.model.spelling import name_key
+
+_SEEDS = 2**31 - 1  # prime, so the replicates of a point never share a seed
+_SEED_STRIDE = 1_327_217_885
+
+
+def identify(
+    parameters: Mapping[str, Sequence[str]], replicates: Sequence[int]
+) -> tuple[list[str], Sequence[int]]:
+    """Each job's id, and its seed, from 1 to 2**31 - 1."""
+    ids, seeds = [], array("i")
+    for point, replicate in zip(_encoded(parameters), replicates, strict=True):
+        digest = sha256(point)
+        start = int.from_bytes(digest.digest()[:8])
+        seeds.append(1 + (start + replicate * _SEED_STRIDE) % _SEEDS)
+        digest.update(b"%d" % replicate)
+        ids.append(digest.hexdigest()[:16])
+    return ids, seeds
+
+
+def _encoded(parameters: Mapping[str, Sequence[str]]) -> Iterator[bytes]:
+    """Each point as `name NUL text NUL ...`, which is unambiguous as no text holds a NUL.
+
+    Names go in by their key, so that a table saved with other capitals keeps its jobs.
+    """
+    names = sorted(parameters, key=lambda name: (name_key(name), name))
+    form = "".join(name_key(name).replace("%", "%%") + "\0%s\0" for name in names)
+    points = zip(*(parameters[name] for name in names), strict=True)
+    return ((form % point).encode() for point in points)

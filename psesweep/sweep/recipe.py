@@ -1,0 +1,63 @@
+"""The keys that say how to run a job."""
+
+import posixpath
+
+from psesweep.model.spelling import quoted
+from psesweep.model.sweep import EXIT_FILE, STDERR_FILE, STDOUT_FILE, Recipe, Source
+from psesweep.sweep.document import Text
+from psesweep.sweep.files import Files
+from psesweep.sweep.schema import SweepFile
+from psesweep.templating import ShellTemplate, Template, TextTemplate, safe_path
+
+_MAX_TEMPLATE_MIB = 16
+_RESERVED = (STDOUT_FILE, STDERR_FILE, EXIT_FILE)
+
+
+def build_recipe(spec: SweepFile, files: Files) -> Recipe:
+    for name in spec.inputs:
+        path = posixpath.normpath(name)
+        outside = path.startswith(("/", "../"))
+        _check_unreserved(posixpath.basename(path) if outside else path, name)
+    for name in spec.outputs:
+        safe_path(name, name.source)
+    command = spec.command
+    return Recipe(
+        command=command.source if isinstance(command, Text) else _sources(command),
+        inputs=_sources(spec.inputs),
+        templates=_decks(spec, files),
+        outputs=_sources(spec.outputs),
+        environment={str(name): value.source for name, value in spec.environment.items()},
+        container=str(spec.container) if spec.container else None,
+    )
+
+
+def templates_of(recipe: Recipe) -> list[Template]:
+    command = recipe.command
+    texts = [*recipe.inputs, *recipe.templates.values(), *recipe.environment.values()]
+    if isinstance(command, Source):
+        return [ShellTemplate(command), *map(TextTemplate, [*texts, *recipe.outputs])]
+    return list(map(TextTemplate, [*command, *texts, *recipe.outputs]))
+
+
+def _sources(texts: list[Text]) -> tuple[Source, ...]:
+    return tuple(text.source for text in texts)
+
+
+def _decks(spec: SweepFile, files: Files) -> dict[str, Source]:
+    decks: dict[str, Source] = {}
+    for name, template in spec.templates.items():
+        if "{{" in name + template:
+            raise name.error("under 'templates', the names are fixed: they cannot hold {{ }}.")
+        target = safe_path(str(name), name.source)
+        _check_unreserved(target, name)
+        for other in decks:
+            if posixpath.commonpath([target, other]) in (target, other):
+                raise name.error(f"{quoted(name)} would overwrite the template {quoted(other)}.")
+        path, text = files.read(template, _MAX_TEMPLATE_MIB)
+        decks[target] = Source(text, path, 1)
+    return decks
+
+
+def _check_unreserved(path: str, name: Text) -> None:
+    if path.split("/")[0] in _RESERVED:
+        raise name.error(f"psesweep keeps the name {quoted(path)} for itself. Rename the file.")

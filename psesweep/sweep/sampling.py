@@ -1,0 +1,105 @@
+"""Sobol, Latin hypercube and random points.
+
+Job ids depend on these points for good, so all randomness comes from SHAKE-256 of the seed and the
+parameter's name, and none from a library's generator, whose stream may change with its version.
+"""
+
+import hashlib
+import math
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psesweep.model.arrays import Floats
+from psesweep.model.spelling import spell
+from psesweep.sweep.document import Text
+from psesweep.sweep.schema import Distribution, Sample
+
+Bits = NDArray[np.uint64]
+
+_BITS = 48
+_SOBOL_BITS = 30
+
+
+def check_sample(sample: Sample) -> None:
+    for name, law in sample.parameters.items():
+        if law.normal and float(law.normal[1]) <= 0:
+            raise name.error(f"the standard deviation of '{name}' must be above 0.")
+        if law.loguniform and float(law.loguniform[0]) <= 0:
+            raise name.error(f"the bounds of '{name}' are values above 0, not exponents.")
+        if law.integer and not all(float(end).is_integer() for end in law.integer):
+            raise name.error(f"the bounds of '{name}' must be whole numbers.")
+        if bounds := law.uniform or law.loguniform or law.integer:
+            low, high = map(float, bounds)
+            if low > high or math.isinf(high - low):
+                raise name.error(f"'{name}' needs [low, high], not [{bounds[0]}, {bounds[1]}].")
+
+
+def draw(sample: Sample) -> dict[str, list[str]]:
+    # In order of name, so that reordering the file keeps the points.
+    names = sorted(sample.parameters)
+    match sample.method:
+        case "sobol":
+            shares = _sobol(sample, names)
+        case "lhs":
+            shares = [_latin(sample, name) for name in names]
+        case "random":
+            shares = [_unit(_noise(sample, name, sample.count)) for name in names]
+    by_name = dict(zip(names, shares, strict=True))
+    return {str(n): _values(law, by_name[n].tolist()) for n, law in sample.parameters.items()}
+
+
+def _noise(sample: Sample, label: str, count: int) -> Bits:
+    """A longer stream starts with the shorter one."""
+    stream = hashlib.shake_256(f"{sample.seed} {label}".encode()).digest(8 * count)
+    return (np.frombuffer(stream, dtype="<u8") >> (64 - _BITS)).astype(np.uint64)
+
+
+def _unit(bits: Bits) -> Floats:
+    """Strictly between 0 and 1."""
+    return np.ldexp(bits.astype(np.float64) + 0.5, -_BITS)
+
+
+def _latin(sample: Sample, name: str) -> Floats:
+    strata = np.argsort(_noise(sample, f"{name} strata", sample.count), kind="stable")
+    return (strata + _unit(_noise(sample, name, sample.count))) / sample.count
+
+
+def _sobol(sample: Sample, names: list[Text]) -> list[Floats]:
+    from scipy.stats import qmc
+
+    engine = qmc.Sobol(len(names), scramble=False, bits=_SOBOL_BITS)
+    first = engine.random(1)  # a first draw that is no power of two draws a warning
+    points = np.vstack([first, engine.random(sample.count - 1)]) if sample.count > 1 else first
+    digits = (points * 2**_SOBOL_BITS).astype(np.uint64)
+    return [
+        _unit(_scrambled(digits[:, axis], _noise(sample, name, _SOBOL_BITS + 1)))
+        for axis, name in enumerate(names)
+    ]
+
+
+def _scrambled(digits: Bits, noise: Bits) -> Bits:
+    """A random lower-triangular matrix and a shift, which keep the sequence's even spread."""
+    scrambled = np.full(len(digits), noise[-1])
+    for place in range(_SOBOL_BITS):
+        diagonal = 1 << (_BITS - 1 - place)
+        column = np.uint64(diagonal | (int(noise[place]) & (diagonal - 1)))
+        scrambled ^= ((digits >> np.uint64(_SOBOL_BITS - 1 - place)) & np.uint64(1)) * column
+    return scrambled
+
+
+def _values(law: Distribution, shares: list[float]) -> list[str]:
+    if law.choice:
+        choices = list(map(str, law.choice))
+        return [choices[min(int(share * len(choices)), len(choices) - 1)] for share in shares]
+    first, second = map(float, law.uniform or law.loguniform or law.normal or law.integer or ())
+    if law.integer:
+        low, high = int(first), int(second)
+        return [str(min(low + int(share * (high - low + 1)), high)) for share in shares]
+    if law.normal:
+        return list(map(spell, map(NormalDist(first, second).inv_cdf, shares)))
+    if law.loguniform:
+        start, end = math.log(first), math.log(second)
+        return [spell(math.exp(start + share * (end - start))) for share in shares]
+    return [spell(first + share * (second - first)) for share in shares]

@@ -1,0 +1,33 @@
+"""Reading tables as people save them, and writing them."""
+
+from psesweep.tables.columns import job_columns, own_name, records, take, typed_columns
+from psesweep.tables.files import read_text, replacing
+from psesweep.tables.reading import MAX_TABLE_MIB, Sheet, parse_table, read_table
+from psesweep.tables.writing import (
+    json_safe,
+    write_csv,
+    write_json,
+    write_lines,
+    write_parquet,
+    write_xlsx,
+)
+
+__all__ = [
+    "MAX_TABLE_MIB",
+    "Sheet",
+    "job_columns",
+    "json_safe",
+    "own_name",
+    "parse_table",
+    "read_table",
+    "read_text",
+    "records",
+    "replacing",
+    "take",
+    "typed_columns",
+    "write_csv",
+    "write_json",
+    "write_lines",
+    "write_parquet",
+    "write_xlsx",
+]

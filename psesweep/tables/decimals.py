@@ -1,0 +1,66 @@
+"""Numbers as spreadsheets save them where the decimal mark is a comma."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from psesweep.model.spelling import as_number
+
+_GROUP_MARKS = ". '’\u00a0\u202f"
+_COMMA_NUMBER = re.compile(
+    rf"[+-]?([0-9]+|[1-9][0-9]{{0,2}}([{_GROUP_MARKS}][0-9]{{3}})+),[0-9]+([eE][+-]?[0-9]+)?"
+)
+_GROUPED = {mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}(\{mark}[0-9]{{3}})+") for mark in ".,"}
+_ENGLISH_GROUPED = re.compile(_GROUPED[","].pattern + r"(\.[0-9]+)?")
+_TO_POINT = str.maketrans(",", ".", _GROUP_MARKS)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A cell that reads as two different values."""
+
+    column: str
+    cell: str
+    cause: str
+
+
+def comma_numbers(columns: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    """For each column of numbers that holds commas, the cells that do."""
+    found = {}
+    for name, cells in columns.items():
+        if "," not in "".join(cells):
+            continue
+        commas = [cell for cell in dict.fromkeys(cells) if "," in cell]
+        if all(_COMMA_NUMBER.fullmatch(c) or _ENGLISH_GROUPED.fullmatch(c) for c in commas):
+            found[name] = commas
+    return found
+
+
+def doubt_about_marks(
+    columns: Mapping[str, list[str]], commas: dict[str, list[str]]
+) -> Doubt | None:
+    """In a semicolon table: a sign that its commas, or its points, may group thousands."""
+    for name, cells in commas.items():
+        if english := next((c for c in cells if not _COMMA_NUMBER.fullmatch(c)), None):
+            return Doubt(name, english, "groups its thousands")
+    points = [
+        (name, cell)
+        for name, cells in columns.items()
+        for cell in dict.fromkeys(cells)
+        if "." in cell and (as_number(cell) is not None or _GROUPED["."].fullmatch(cell))
+    ]
+    if not points:
+        return None
+    for name, cells in commas.items():
+        if all(_GROUPED[","].fullmatch(cell) for cell in cells):
+            cause = "may have a decimal comma or group thousands, as other cells have points"
+            return Doubt(name, cells[0], cause)
+    for name, cell in points:
+        if _GROUPED["."].fullmatch(cell):
+            cause = "may have a decimal point or group thousands, as other cells have commas"
+            return Doubt(name, cell, cause)
+    return None
+
+
+def with_points(cells: list[str]) -> list[str]:
+    return [cell.translate(_TO_POINT) if "," in cell else cell for cell in cells]

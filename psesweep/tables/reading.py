@@ -1,0 +1,156 @@
+"""A CSV file, however it was saved, to named columns of text."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from psesweep.errors import InputError
+from psesweep.model.spelling import as_number, name_key, quoted, suggestion
+from psesweep.tables import decimals
+from psesweep.tables.files import read_text
+from psesweep.tables.layout import Layout, MalformedRowError, find_layout, header_name, split_rows
+
+MAX_TABLE_MIB = 512
+_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
+
+
+@dataclass
+class Sheet:
+    """A table's cells as text, with the line of each row."""
+
+    file: Path
+    header_line: int
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    lines: list[int] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def error(self, cause: str, row: int | None = None) -> InputError:
+        """An error at one row, or at the header."""
+        return InputError(cause, self.file, self.header_line if row is None else self.lines[row])
+
+    def column(self, name: str) -> list[str]:
+        if name not in self.columns:
+            raise self.error(f"there is no column '{name}'. {suggestion(name, self.columns)}")
+        return self.columns[name]
+
+    def numbers(self, name: str, blank: float | None = None) -> list[float]:
+        """A column of finite numbers. An empty cell is an error, unless `blank` stands for it."""
+        numbers = []
+        for row, cell in enumerate(self.column(name)):
+            number = as_number(cell) if cell else blank
+            if number is None:
+                raise self.error(f"'{name}' must be a number, but is {quoted(cell)}.", row)
+            numbers.append(float(number))
+        return numbers
+
+
+def read_table(path: Path, expected: Collection[str] = ()) -> Sheet:
+    """Read a table with a header.
+
+    The `expected` names tell the header from a title, and a column that differs from one of them
+    only in case or spacing takes its name. None of them has to be present.
+    """
+    return parse_table(read_text(path, MAX_TABLE_MIB), path, expected)
+
+
+def parse_table(text: str, file: Path, expected: Collection[str] = ()) -> Sheet:
+    layout = find_layout(text, expected)
+    sheet = Sheet(file, layout.header_line)
+    header, body = _rows(text, layout, sheet)
+    names = _names(header, expected, layout, sheet)
+    in_quotes = {cell.replace('""', '"') for cell in _QUOTED_CELL.findall(text)}
+    for place, name in enumerate(names):
+        cells = _unpadded([row[place] for row in body], in_quotes)
+        if name:
+            sheet.columns[name] = cells
+        elif any(cells) and not (place == 0 and _counts_rows(cells)):
+            raise sheet.error(f"column {place + 1} has values but no name in the header.")
+    _settle_commas(sheet, layout.separator, in_quotes)
+    return sheet
+
+
+def _rows(text: str, layout: Layout, sheet: Sheet) -> tuple[list[str], list[list[str]]]:
+    body = []
+    try:
+        # An unclosed quote swallows the rest of the file, and with it this last row.
+        rows = list(split_rows(text + "\nend", layout.separator, layout.header_line))
+        if rows[-1][1] != ["end"]:
+            raise MalformedRowError(rows[-1][0])
+    except MalformedRowError as error:
+        cause = "a quotation mark is never closed, or a cell is too long."
+        raise InputError(cause, sheet.file, error.line) from None
+    if len(rows) == 1:
+        raise InputError("the table is empty.", sheet.file)
+    header = rows[0][1]
+    width = max(place for place, name in enumerate(header, 1) if name.strip())
+    for line, cells in rows[1:-1]:
+        if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
+            raise InputError(_width_fault(cells, width, layout), sheet.file, line)
+        if cells == header and width > 1:
+            raise InputError("this row repeats the header. Remove it.", sheet.file, line)
+        sheet.lines.append(line)
+        body.append(cells)
+    return header[:width], body
+
+
+def _width_fault(cells: list[str], width: int, layout: Layout) -> str:
+    cause = f"the header on line {layout.header_line} has {width} cells, but this row {len(cells)}."
+    if len(cells) < width:
+        return f"{cause} Complete the row, or remove it if it is a note."
+    if layout.separator == ",":
+        return f"{cause} Write decimal commas as points, and quote text that holds a comma."
+    return f"{cause} Quote text that holds the separator."
+
+
+def _names(header: list[str], expected: Collection[str], layout: Layout, sheet: Sheet) -> list[str]:
+    names = [header_name(cell) for cell in header]
+    if not layout.named:
+        if all(as_number(name.replace(",", ".")) is not None for name in names if name):
+            raise sheet.error("the table needs a header that names its columns, not numbers.")
+        if layout.header_line > 1:
+            guess = sheet.error("this line was taken for the header, and all above it for a title.")
+            sheet.warnings.append(str(guess))
+    for wanted in sorted(set(expected) - set(names)):
+        alike = [n for n in names if n not in expected and name_key(n) == name_key(wanted)]
+        if len(alike) > 1:
+            raise sheet.error(f"both '{alike[0]}' and '{alike[1]}' could be '{wanted}'.")
+        if alike:
+            names[names.index(alike[0])] = wanted
+    for name, count in Counter(names).items():
+        if name and count > 1:
+            raise sheet.error(f"{count} columns are named '{name}'.")
+    return names
+
+
+def _unpadded(cells: list[str], in_quotes: set[str]) -> list[str]:
+    """Blanks around a cell are padding, unless the file quotes them."""
+    return [cell if cell in in_quotes else cell.strip() for cell in cells]
+
+
+def _counts_rows(cells: Sequence[str]) -> bool:
+    """An unnamed first column of distinct whole numbers is the index that pandas and R write."""
+    return all(cell.isdigit() for cell in cells) and len(set(cells)) == len(cells)
+
+
+def _settle_commas(sheet: Sheet, separator: str, in_quotes: set[str]) -> None:
+    commas = decimals.comma_numbers(sheet.columns)
+
+    def error(name: str, cell: str, cause: str) -> InputError:
+        advice = "Write numbers with a decimal point and no thousands separator."
+        row = sheet.columns[name].index(cell)
+        return sheet.error(f"{quoted(cell)} in column '{name}' {cause}. {advice}", row)
+
+    if commas and separator == ";":
+        if doubt := decimals.doubt_about_marks(sheet.columns, commas):
+            raise error(doubt.column, doubt.cell, doubt.cause)
+        sheet.columns |= {name: decimals.with_points(sheet.columns[name]) for name in commas}
+        return
+    for name, (cell, *_) in commas.items():
+        if cell not in in_quotes:
+            raise error(name, cell, "may be a number or text; if it is text, quote it")
+        sheet.warnings.append(str(error(name, cell, "is kept as text")))

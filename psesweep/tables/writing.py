@@ -1,0 +1,157 @@
+"""A table as CSV, JSON, Parquet or xlsx. The user's text stays text in each."""
+
+import csv
+import importlib
+import io
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from types import ModuleType, SimpleNamespace
+from typing import Any, BinaryIO
+
+from psesweep.errors import InputError
+from psesweep.model.spelling import spell
+from psesweep.model.table import Cell, Table
+from psesweep.tables.columns import typed_columns
+
+_FORMULA_STARTS = frozenset("=+-@\t\r\n ")
+_FORMULA = re.compile(r"[\t\r]|\s*[=+@-]")
+_SIGNED_NUMBER = re.compile(r"[+-]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_XLSX_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_575, 16_384, 32_767
+
+
+def write_csv(table: Table, stream: BinaryIO, guard: bool = True) -> None:
+    """With `guard`, text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    columns = [_csv_cells(cells, guard) for cells in table.columns.values()]
+    rows = chain([_csv_cells(list(table.columns), guard)], zip(*columns, strict=True))
+    lines: list[str] = []
+    # The writer quotes only the line ends that it writes itself, so it is told to write both.
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
+    while True:
+        writer.writerows(islice(rows, 10_000))
+        if not lines:
+            return
+        write_lines((line[:-2] + "\n" for line in lines), stream)
+        lines.clear()
+
+
+def _csv_cells(cells: Sequence[Cell], guard: bool) -> Iterable[Cell]:
+    kinds = set(map(type, cells))
+    if bool in kinds:
+        cells = [spell(cell) if isinstance(cell, bool) else cell for cell in cells]
+    if not guard or not any(issubclass(kind, str) for kind in kinds):
+        return cells
+    suspects = {c for c in cells if isinstance(c, str) and c[:1] in _FORMULA_STARTS}
+    guarded: dict[Cell, Cell] = {
+        c: f"'{c}" for c in suspects if _FORMULA.match(c) and not _SIGNED_NUMBER.fullmatch(c)
+    }
+    return map(guarded.get, cells, cells) if guarded else cells
+
+
+def write_lines(lines: Iterable[str], stream: BinaryIO) -> None:
+    lines = iter(lines)
+    while block := "".join(islice(lines, 10_000)):
+        stream.write(block.encode(errors="backslashreplace"))
+
+
+def write_json(table: Table, stream: BinaryIO) -> None:
+    """One list of flat objects, an object to a line."""
+    columns = typed_columns(table)
+    encode = json.JSONEncoder(allow_nan=False).encode
+
+    def lines() -> Iterator[str]:
+        lead = "[\n"
+        for row in zip(*columns.values(), strict=True):
+            record = dict(zip(columns, row, strict=True))
+            try:
+                yield lead + encode(record)
+            except ValueError:
+                yield lead + encode(json_safe(record))
+            lead = ",\n"
+        yield "\n]\n" if len(table) else "[]\n"
+
+    write_lines(lines(), stream)
+
+
+def json_safe(document: Any) -> Any:
+    """JSON has no NaN or infinity: the first is unknown, and the second is given as text."""
+    if isinstance(document, dict):
+        return {key: json_safe(value) for key, value in document.items()}
+    if isinstance(document, list | tuple):
+        return [json_safe(item) for item in document]
+    if isinstance(document, float) and not math.isfinite(document):
+        return None if math.isnan(document) else str(document)
+    return document
+
+
+def write_parquet(table: Table, stream: BinaryIO) -> None:
+    arrow, parquet = _extra("pyarrow", "parquet"), _extra("pyarrow.parquet", "parquet")
+    columns = {name: _of_one_type(cells) for name, cells in typed_columns(table).items()}
+    parquet.write_table(arrow.table(columns), stream)
+
+
+def _of_one_type(cells: Sequence[Cell]) -> list[Cell]:
+    """A column that no one Parquet type holds exactly becomes text."""
+    kinds = {float if isinstance(c, float) else type(c) for c in cells if c is not None}
+    limit = 2**53 if float in kinds else 2**63 - 1
+    fits = all(abs(cell) <= limit for cell in cells if isinstance(cell, int))
+    if fits and (len(kinds) <= 1 or kinds == {int, float}):
+        return list(cells)
+    return [None if cell is None else cell_text(cell) for cell in cells]
+
+
+def cell_text(cell: Cell) -> str:
+    """With every digit."""
+    return "" if cell is None else str(cell) if isinstance(cell, float) else spell(cell)
+
+
+def write_xlsx(table: Table, stream: BinaryIO) -> None:
+    openpyxl = _extra("openpyxl", "xlsx")
+    columns = typed_columns(table)
+    _check_fits_sheet(table)
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("psesweep")
+    sheet.freeze_panes = "A2"
+
+    def stored(cell: Cell) -> Any:
+        cell = json_safe(cell)
+        if isinstance(cell, int) and abs(cell) >= 10**15:  # a spreadsheet keeps 15 digits
+            cell = str(cell)
+        if not isinstance(cell, str):
+            return cell
+        escaped = _XLSX_ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", cell)
+        text = openpyxl.cell.WriteOnlyCell(sheet, escaped)
+        text.data_type = "s"
+        return text
+
+    for row in chain([tuple(columns)], zip(*columns.values(), strict=True)):
+        sheet.append([stored(cell) for cell in row])
+    whole = io.BytesIO()  # a zip file written straight to a failing stream complains twice
+    book.save(whole)
+    stream.write(whole.getbuffer())
+
+
+def _check_fits_sheet(table: Table) -> None:
+    texts = (c for cells in table.columns.values() for c in cells if isinstance(c, str))
+    if (
+        len(table) > _XLSX_ROWS
+        or len(table.columns) > _XLSX_COLUMNS
+        or any(len(text) > _XLSX_CHARACTERS for text in texts)
+    ):
+        raise InputError(
+            f"An xlsx sheet holds at most {_XLSX_ROWS:,} rows, {_XLSX_COLUMNS:,} columns and "
+            f"{_XLSX_CHARACTERS:,} characters in a cell. Use csv or parquet for this table."
+        )
+
+
+def _extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        package = module.split(".")[0]
+        raise InputError(
+            f"Writing {extra} needs {package}. Install psesweep[{extra}], or {package} itself."
+        ) from None
