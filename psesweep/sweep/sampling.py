@@ -53,7 +53,8 @@ def draw(sample: Sample) -> dict[str, list[str]]:
 def _noise(sample: Sample, label: str, count: int) -> Bits:
     """A longer stream starts with the shorter one."""
     stream = hashlib.shake_256(f"{sample.seed} {label}".encode()).digest(8 * count)
-    return (np.frombuffer(stream, dtype="<u8") >> (64 - _BITS)).astype(np.uint64)
+    words: Bits = np.frombuffer(stream, dtype="<u8")
+    return words >> np.uint64(64 - _BITS)
 
 
 def _unit(bits: Bits) -> Floats:

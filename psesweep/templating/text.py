@@ -17,7 +17,7 @@ from psesweep.model.sweep import Source
 from psesweep.templating.dialect import MARK, Dialect
 
 _MAX_RENDERED = 64 * 2**20
-_OTHER_FILES: tuple[type[nodes.Node], ...] = (
+_OTHER_FILES = (
     nodes.Include,
     nodes.Import,
     nodes.FromImport,
@@ -92,8 +92,9 @@ class Template(ABC):
         return self._dialect.from_string(self._tree, self._dialect.functions)
 
     def _free_names(self) -> set[str]:
-        if other := self._tree.find(_OTHER_FILES):
-            raise self._error("a template cannot include another file.", other.lineno)
+        for statement in self._tree.find_all(nodes.Stmt):
+            if isinstance(statement, _OTHER_FILES):
+                raise self._error("a template cannot include another file.", statement.lineno)
         called = {
             call.node.name
             for call in self._tree.find_all(nodes.Call)
