@@ -1,1 +1,6 @@
-"""Records to the results table and the HTML page."""
+"""Records to the results table and the HTML page. Only `page` and drawing load matplotlib."""
+
+from psesweep.reporting.plan_plot import check_plot_path, plot_plan
+from psesweep.reporting.results import results_notices, results_table
+
+__all__ = ["check_plot_path", "plot_plan", "results_notices", "results_table"]

@@ -1,0 +1,76 @@
+"""Scales, ticks and titles for the axes on which parameters and results are drawn."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+
+from psesweep.model.arrays import Ints
+from psesweep.reporting.factors import Factor
+from psesweep.reporting.figures import label, log_ticks
+from psesweep.reporting.numbers import digits_to_tell_apart, short_number
+from psesweep.reporting.response import Response
+
+_CHARACTERS_AN_INCH = 11
+_LONGEST_NUMBER = 7
+
+
+def spread_evenly(count: int, most: int) -> Ints:
+    """At most `most` of the indices below `count`, at equal steps."""
+    return np.arange(0, count, -(-count // most))
+
+
+def level_label(factor: Factor, level: int, limit: int = 18) -> str:
+    """As the user spelt it, unless it is a long number."""
+    text = factor.labels[level]
+    if factor.numeric and len(text) > _LONGEST_NUMBER:
+        return short_number(factor.places[level], digits_to_tell_apart(factor.places))
+    return label(text, limit)
+
+
+def show_response(axes: Axes, response: Response) -> None:
+    if response.log:
+        axes.set_yscale("log")
+        log_ticks(axes.yaxis, np.ptp(response.scaled))
+    axes.set_ylabel(label(response.name))
+
+
+def show_factor(axes: Axes, factor: Factor, inches: float, vertical: bool = False) -> None:
+    """Lay out one axis, `inches` long, for a factor's places."""
+    axis = axes.yaxis if vertical else axes.xaxis
+    count = len(factor.places)
+    axis.set_label_text(label(factor.title, int(inches * _CHARACTERS_AN_INCH) + 4))
+    if not factor.numeric:
+        _tick_levels(axis, factor, inches)
+        axes.set(**{"ylim" if vertical else "xlim": (-0.5, count - 0.5)})
+        axis.grid(False)
+        return
+    if factor.log:
+        axes.set(**{"yscale" if vertical else "xscale": "log"})
+        log_ticks(axis, np.log10(factor.places[-1] / factor.places[0]))
+    else:
+        axes.locator_params("y" if vertical else "x", nbins=max(3, int(1.6 * inches)))
+    if count <= 8 and not factor.scattered and _levels_fit(factor, inches):
+        axis.set_ticks(factor.places, [level_label(factor, level) for level in range(count)])
+
+
+def show_cells(axes: Axes, factor: Factor, inches: float, vertical: bool = False) -> None:
+    """Lay out one axis of a heat map, on which each level is one unit wide."""
+    axis = axes.yaxis if vertical else axes.xaxis
+    axis.set_label_text(label(factor.title))
+    _tick_levels(axis, factor, inches)
+
+
+def _tick_levels(axis: Axis, factor: Factor, inches: float) -> None:
+    levels = spread_evenly(len(factor.places), int(inches * (2.5 if factor.numeric else 4)))
+    labels = [level_label(factor, level) for level in levels]
+    room = inches * _CHARACTERS_AN_INCH / len(levels)
+    if axis is axis.axes.xaxis and max(map(len, labels)) > room:
+        axis.set_ticks(levels, labels, rotation=35, ha="right", rotation_mode="anchor")
+    else:
+        axis.set_ticks(levels, labels)
+
+
+def _levels_fit(factor: Factor, inches: float) -> bool:
+    places = np.log(factor.places) if factor.log else factor.places
+    room = inches * _CHARACTERS_AN_INCH * np.diff(places).min() / np.ptp(places)
+    return all(len(level_label(factor, level)) < room for level in range(len(places)))

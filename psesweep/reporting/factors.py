@@ -1,0 +1,122 @@
+"""A sweep's parameters as axes: which vary, on what scale, and which vary together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from psesweep.model.arrays import Floats, Ints
+from psesweep.reporting.cells import as_float
+from psesweep.reporting.numbers import suits_log_scale
+
+_FEW_LEVELS = 12
+_LOG_RATIO = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """A parameter that takes more than one value. Its distinct values are its levels."""
+
+    name: str
+    labels: Sequence[str]
+    """Each level's spelling: ascending if numeric, else in the sweep's order."""
+    places: Floats
+    """(levels,) each level's value, or its index if it is not numeric."""
+    level: Ints
+    """(jobs,)"""
+    numeric: bool
+    log: bool = False
+    scattered: bool = False
+    """Sampled, so that a level does not recur with other values of the other parameters."""
+    tied: tuple[str, ...] = ()
+    """Parameters that move in step with it, and so cannot be told apart from it."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (with {', '.join(self.tied)})" if self.tied else self.name
+
+    def binned(self, most: int) -> "Factor":
+        """With neighbouring levels merged until `most` are left, each named for its middle."""
+        count = len(self.places)
+        if not self.numeric or count <= most:
+            return self
+        middles = ((np.arange(most) + 0.5) * count / most).astype(np.int64)
+        labels = [self.labels[middle] for middle in middles]
+        return replace(
+            self, labels=labels, places=self.places[middles], level=self.level * most // count
+        )
+
+    def fixes(self, other: "Factor") -> bool:
+        """Whether a job's level of this factor settles its level of the other."""
+        return bool(np.array_equal(self.levels_of(other)[self.level], other.level))
+
+    def levels_of(self, other: "Factor") -> Ints:
+        """(levels,) a level of the other factor that occurs with each of these."""
+        found = np.zeros(len(self.places), dtype=np.int64)
+        found[self.level] = other.level
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    factors: Sequence[Factor]
+    point: Ints
+    """(jobs,) numbers that replicates share, and only they."""
+
+
+def find_design(parameters: Mapping[str, Sequence[str]], jobs: int) -> Design:
+    factors = [_factor(name, column) for name, column in parameters.items()]
+    factors = [factor for factor in factors if len(factor.places) > 1]
+    point = np.zeros(jobs, dtype=np.int64)
+    for factor in factors:
+        point = np.unique(point * len(factor.places) + factor.level, return_inverse=True)[1]
+    factors = _merge_tied([f for f in factors if not _is_case_name(f, factors)] or factors[:1])
+    return Design([replace(f, scattered=_is_scattered(f, factors)) for f in factors], point)
+
+
+def _factor(name: str, column: Sequence[str]) -> Factor:
+    values = {text: as_float(text) for text in dict.fromkeys(column)}
+    places = np.sort(list(values.values()))
+    numeric = bool(np.isfinite(places).all() and np.diff(places).all())
+    labels = sorted(values, key=values.__getitem__) if numeric else list(values)
+    index = {text: level for level, text in enumerate(labels)}
+    level = np.array([index[text] for text in column], dtype=np.int64)
+    if numeric:
+        return Factor(name, labels, places, level, True, suits_log_scale(places, _LOG_RATIO))
+    return Factor(name, labels, np.arange(len(labels), dtype=np.float64), level, False)
+
+
+def _is_case_name(factor: Factor, factors: Sequence[Factor]) -> bool:
+    """A table's column of names would explain everything, and so nothing."""
+    if factor.numeric or len(factor.places) <= _FEW_LEVELS:
+        return False
+    return any(
+        factor.fixes(other) and (other.numeric or not other.fixes(factor))
+        for other in factors
+        if other is not factor
+    )
+
+
+def _is_scattered(factor: Factor, factors: Sequence[Factor]) -> bool:
+    if not factor.numeric or len(factor.places) < 8:
+        return False
+    return any(factor.fixes(other) for other in factors if other is not factor)
+
+
+def _merge_tied(factors: Sequence[Factor]) -> list[Factor]:
+    kept: list[Factor] = []
+    for factor in factors:
+        leader = next((i for i, first in enumerate(kept) if _in_step(first, factor)), None)
+        if leader is None:
+            kept.append(factor)
+        else:
+            kept[leader] = replace(kept[leader], tied=(*kept[leader].tied, factor.name))
+    return kept
+
+
+def _in_step(first: Factor, second: Factor) -> bool:
+    if len(first.places) != len(second.places) or not first.fixes(second):
+        return False
+    # Sampled parameters also pair off one to one, but not in order.
+    steps = np.diff(first.levels_of(second))
+    return not (first.numeric and second.numeric) or bool((steps > 0).all() or (steps < 0).all())

@@ -1,0 +1,95 @@
+"""What all charts share: one look, safe labels, and the way out to SVG."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from psesweep.reporting.numbers import short_number
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#999933")
+INK = "#333b45"
+GREY = "#9aa4af"
+PAGE_INCHES = 11.0
+
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "font.family": "DejaVu Sans",
+    "font.size": 9,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.titlesize": 9,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-4, 7),
+    "grid.color": "#e9ecef",
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "savefig.dpi": 150,
+    "figure.constrained_layout.use": True,
+}
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Draw and save inside this. It sets aside the user's own matplotlib settings."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE)
+        # Text stays text in an SVG, so the browser's fonts supply what matplotlib's lack.
+        warnings.filterwarnings("ignore", message="Glyph .* missing from")
+        yield
+
+
+def panels(width: float, height: float, columns: int = 1, rows: int = 1) -> list[Axes]:
+    """The axes of a new figure, row by row, on one vertical scale. Sizes are inches."""
+    grid = Figure(figsize=(width, height)).subplots(rows, columns, sharey=True, squeeze=False)
+    return list(grid.flat)
+
+
+def save(axes: Axes, target: Path | io.StringIO, **options: Any) -> None:
+    assert isinstance(axes.figure, Figure)
+    axes.figure.savefig(target, **options)
+
+
+def svg(axes: Axes) -> Markup:
+    """The whole figure, as an element for a page that holds many."""
+    buffer = io.StringIO()
+    metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    save(axes, buffer, format="svg", metadata=metadata)
+    element = "<svg" + buffer.getvalue().partition("<svg")[2]
+    # Every figure numbers its groups alike, and a page's ids must differ.
+    return Markup(re.sub(r"\s*\n\s*", " ", re.sub(r'<g id="[^"]*"', "<g", element)))
+
+
+def label(text: str, limit: int = 32) -> str:
+    """Users' text on one short line. Long names tend to differ at either end, so both stay."""
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text) or '""'
+    half = (limit - 1) // 2
+    return shown if len(shown) <= limit else f"{shown[:half]}…{shown[-half:]}"
+
+
+def log_ticks(axis: Axis, decades: float) -> None:
+    """Plain labels for a logarithmic axis, whose own would need math text."""
+    steps = (1, 2, 3, 5, 7) if decades < 1 else (1, 2, 5) if decades < 2.5 else (1,)
+    axis.set_major_locator(LogLocator(subs=steps, numticks=7))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
+    axis.set_minor_locator(NullLocator())

@@ -1,0 +1,167 @@
+"""The report's results section: what each field holds, and charts of the numeric ones."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from psesweep.model.arrays import Floats
+from psesweep.model.attempts import JobStatus
+from psesweep.model.record import JobRecord, StudyRecord
+from psesweep.model.table import Cell
+from psesweep.reporting import trends
+from psesweep.reporting.axes import level_label
+from psesweep.reporting.cells import as_float
+from psesweep.reporting.chart import Chart
+from psesweep.reporting.effects import Importance, importance
+from psesweep.reporting.factors import Design, Factor, find_design
+from psesweep.reporting.heat_map import heat_map
+from psesweep.reporting.numbers import LARGEST, digits_to_tell_apart, short_number
+from psesweep.reporting.response import Response
+from psesweep.reporting.summary import REPLICATING
+
+_MOST_CHARTED = 8
+_MOST_LISTED = 200
+_COMMONEST = 4
+
+
+@dataclass(frozen=True)
+class Field:
+    """One result field in brief."""
+
+    name: str
+    numbers: int
+    quartet: Sequence[str]
+    """The least, median, mean and greatest number, if there is any."""
+    others: Sequence[tuple[str, int]]
+    """The commonest values that are not finite numbers, with their counts."""
+    more_others: int
+
+
+@dataclass(frozen=True)
+class Extreme:
+    """The point with the highest or the lowest mean."""
+
+    title: str
+    value: str
+    point: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The charts of one result field."""
+
+    name: str
+    log: bool
+    extremes: Sequence[Extreme]
+    importance: Importance | None
+    lines: Chart | None
+    heat_map: Chart | None
+    each_parameter: Chart | None
+
+
+@dataclass(frozen=True)
+class Findings:
+    jobs: int
+    stale: bool
+    """No job is done, so stale ones stand in."""
+    fields: Sequence[Field]
+    unlisted: int
+    charted: Sequence[Finding]
+    uncharted: int
+
+
+def find(record: StudyRecord) -> Findings:
+    stale = not any(job.status == JobStatus.DONE for job in record.jobs)
+    wanted = JobStatus.STALE if stale else JobStatus.DONE
+    accepted = [job if job.status == wanted and job.accepted else None for job in record.jobs]
+    names = list(dict.fromkeys(name for job in accepted if job for name in job.result))
+    cells = {
+        name: [job.result.get(name) if job else None for job in accepted]
+        for name in names[:_MOST_LISTED]
+    }
+    numbers = {name: _numbers(column) for name, column in cells.items()}
+    varying = [name for name, column in numbers.items() if _varies(column)]
+    drawn = {name: numbers[name] for name in varying[:_MOST_CHARTED]}
+    if _varies(runtimes := _numbers(list(map(_runtime, accepted)))):
+        drawn["job runtime (s)"] = runtimes
+    jobs = sum(job is not None for job in accepted)
+    return Findings(
+        jobs=jobs,
+        stale=stale and jobs > 0,
+        fields=[_field(name, cells[name], numbers[name]) for name in cells],
+        unlisted=len(names) - len(cells),
+        charted=_charted(drawn, _design(record)) if drawn else [],
+        uncharted=len(varying[_MOST_CHARTED:]),
+    )
+
+
+def _runtime(job: JobRecord | None) -> float | None:
+    return job.accepted.runtime if job and job.accepted else None
+
+
+def _numbers(column: Sequence[Cell]) -> Floats:
+    numbers = np.array([cell if type(cell) is float else as_float(cell) for cell in column])
+    return np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)
+
+
+def _varies(numbers: Floats) -> bool:
+    known = numbers[np.isfinite(numbers)]
+    return len(known) > 1 and bool(np.ptp(known) > max(1e-12 * np.abs(known).max(), 1 / LARGEST))
+
+
+def _field(name: str, cells: Sequence[Cell], numbers: Floats) -> Field:
+    known = numbers[np.isfinite(numbers)]
+    quartet = []
+    if len(known):
+        digits = digits_to_tell_apart(known) + 1
+        statistics = known.min(), np.median(known), known.mean(), known.max()
+        quartet = [short_number(float(value), digits) for value in statistics]
+    unknown = (cells[row] for row in np.flatnonzero(np.isnan(numbers)).tolist())
+    others = Counter(str(cell) for cell in unknown if cell is not None)
+    commonest = others.most_common(_COMMONEST)
+    return Field(name, len(known), quartet, commonest, len(others) - len(commonest))
+
+
+def _design(record: StudyRecord) -> Design:
+    ignored = record.derived | REPLICATING
+    names = [name for name in record.jobs[0].parameters if name not in ignored]
+    columns = {name: [job.parameters[name] for job in record.jobs] for name in names}
+    return find_design(columns, len(record.jobs))
+
+
+def _charted(columns: Mapping[str, Floats], design: Design) -> list[Finding]:
+    if not design.factors:
+        return []
+    return [_finding(Response(name, column, design)) for name, column in columns.items()]
+
+
+def _finding(response: Response) -> Finding:
+    effects = importance(response)
+    ranked = [factor for factor, _ in effects.shares]
+    lines = trends.lines(response, ranked)
+    told_by_lines = lines is not None and len(ranked) <= (3 if lines.wide else 2)
+    worth_ranking = len(ranked) > 1 and any(share for _, share in effects.shares)
+    return Finding(
+        name=response.name,
+        log=response.log,
+        extremes=_extremes(response, ranked),
+        importance=effects if worth_ranking else None,
+        lines=lines,
+        heat_map=heat_map(response, ranked),
+        each_parameter=None if told_by_lines else trends.each_parameter(response, ranked),
+    )
+
+
+def _extremes(response: Response, ranked: Sequence[Factor]) -> list[Extreme]:
+    means = response.unscaled(response.point_means)
+    digits = digits_to_tell_apart(means) + 1
+    return [
+        Extreme(
+            title,
+            short_number(means[point], digits),
+            {f.name: level_label(f, f.level[response.point_rows[point]], 40) for f in ranked},
+        )
+        for title, point in (("Highest", means.argmax()), ("Lowest", means.argmin()))
+    ]

@@ -1,0 +1,120 @@
+"""The results table: one row a job."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from psesweep.expressions import select
+from psesweep.model.attempts import Attempt, JobStatus, State
+from psesweep.model.batches import attempt_folder
+from psesweep.model.record import JobRecord, StudyRecord
+from psesweep.model.table import Cell, Table
+from psesweep.model.wording import counted
+from psesweep.reporting.arranging import only_columns, sorted_table
+from psesweep.reporting.summary import summarise
+from psesweep.tables import job_columns, own_name, take
+
+_LAST_COLUMNS = ("pool", "runtime", "attempts", "folder")
+_OPTIONAL_COLUMNS = ("job.error", "job.retired")
+_OURS = frozenset({"id", "status", "replicate", "seed", *_LAST_COLUMNS, *_OPTIONAL_COLUMNS})
+
+
+def results_table(
+    record: StudyRecord,
+    *,
+    where: str | None = None,
+    include_retired: bool = False,
+    sort: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    summary: bool = False,
+) -> Table:
+    """`where` selects jobs before they are summarised. `sort` and `columns` come after."""
+    jobs = [job for job in record.jobs if include_retired or not job.retired]
+    parameters = _columns([job.parameters for job in jobs])
+    fields = _renamed(_columns([job.result for job in jobs]), parameters)
+    table = _job_table(jobs, parameters, fields, record.folder, include_retired)
+    if where is not None:
+        rows = select(where, table.columns)
+        table, jobs = take(table, rows), [jobs[row] for row in rows]
+    if summary:
+        measures = [*fields, own_name("runtime", parameters)]
+        done = [job.status == JobStatus.DONE for job in jobs]
+        table = summarise(table, list(parameters), record.derived, measures, done)
+    return only_columns(sorted_table(table, sort), columns)
+
+
+def results_notices(record: StudyRecord, summary: bool = False) -> list[str]:
+    """What a reader of the table might overlook."""
+    notices = []
+    if unreadable := [job for job in record.jobs if job.result_error]:
+        notices.append(
+            f"The result of {counted(len(unreadable), 'job')} could not be read: see the column"
+            f" job.error. For {unreadable[0].id}: {unreadable[0].result_error}"
+        )
+    if summary and (stale := sum(job.status == JobStatus.STALE for job in record.jobs)):
+        notices.append(f"The summary leaves out {counted(stale, 'stale job')}.")
+    return notices
+
+
+def _columns(rows: Sequence[Mapping[str, Cell]]) -> dict[str, Sequence[Cell]]:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
+def _renamed(
+    fields: Mapping[str, Sequence[Cell]], parameters: Collection[str]
+) -> dict[str, Sequence[Cell]]:
+    """A result field yields to a parameter, and to any column that may be ours."""
+    reserved = {*parameters, *_OURS, *(own_name(name, parameters) for name in _OURS)}
+    renamed: dict[str, Sequence[Cell]] = {}
+    for field, column in fields.items():
+        name = field
+        while name in reserved or name in renamed or (name != field and name in fields):
+            name = f"result.{name}"
+        renamed[name] = column
+    return renamed
+
+
+def _job_table(
+    jobs: Sequence[JobRecord],
+    parameters: Mapping[str, Sequence[Cell]],
+    fields: Mapping[str, Sequence[Cell]],
+    study: Path,
+    mark_retired: bool,
+) -> Table:
+    shown = [_shown_attempt(job) for job in jobs]
+    errors = [_error(job) for job in jobs]
+    before: dict[str, Sequence[Cell]] = {
+        "id": [job.id for job in jobs],
+        "status": [job.status.value for job in jobs],
+    }
+    after: dict[str, Sequence[Cell]] = {
+        "replicate": [job.replicate for job in jobs],
+        "seed": [job.seed for job in jobs],
+        **fields,
+        "pool": [attempt.pool if attempt else None for attempt in shown],
+        "runtime": [job.accepted.runtime if job.accepted else None for job in jobs],
+        "attempts": [job.runs for job in jobs],
+        "folder": [str(attempt_folder(study, run)) if run else None for run in shown],
+    }
+    if any(errors):
+        after["job.error"] = errors
+    if mark_retired:
+        after["job.retired"] = [job.retired for job in jobs]
+    return job_columns(before, parameters, after)
+
+
+def _shown_attempt(job: JobRecord) -> Attempt | None:
+    """The attempt whose pool and folder the user will want."""
+    return _last_failure(job) or job.accepted
+
+
+def _last_failure(job: JobRecord) -> Attempt | None:
+    if job.status != JobStatus.FAILED or not job.attempts:
+        return None
+    failures = [attempt for attempt in job.attempts if attempt.state == State.FAILED]
+    return (failures or job.attempts)[-1]
+
+
+def _error(job: JobRecord) -> str | None:
+    failure = _last_failure(job)
+    return failure.cause if failure else job.result_error

@@ -1,0 +1,70 @@
+"""The results table with each point's replicates folded into one row."""
+
+import math
+from collections.abc import Collection, Sequence
+
+from psesweep.model.table import Cell, Table
+from psesweep.reporting.cells import as_float
+from psesweep.tables import own_name
+
+REPLICATING = frozenset({"replicate", "seed"})
+"""Parameters that replace the generated ones, and so tell replicates apart."""
+
+_STATISTICS = ("mean", "std", "count")
+
+
+def summarise(
+    table: Table,
+    parameters: Sequence[str],
+    derived: Collection[str],
+    measures: Sequence[str],
+    done: Sequence[bool],
+) -> Table:
+    """One row a point: its parameters, then each numeric measure's statistics over done jobs."""
+    points = _points(table, [n for n in parameters if n not in derived and n not in REPLICATING])
+    kept = [
+        name
+        for name in parameters
+        if name not in REPLICATING
+        and (name not in derived or _same_within(table.columns[name], points))
+    ]
+    columns: dict[str, Sequence[Cell]] = {
+        name: [table.columns[name][rows[0]] for rows in points] for name in kept
+    }
+    for name in measures:
+        cells = table.columns[name]
+        numbers = list(map(as_float, cells))
+        if all(map(math.isnan, numbers)) and any(isinstance(cell, str) for cell in cells):
+            continue
+        found = [_statistics([numbers[row] for row in rows if done[row]]) for rows in points]
+        for place, statistic in enumerate(_STATISTICS):
+            columns[own_name(f"{name}.{statistic}", columns)] = [row[place] for row in found]
+    return Table(columns, table.spelt & set(kept))
+
+
+def _points(table: Table, names: Sequence[str]) -> list[list[int]]:
+    """The rows of each point, in sweep order."""
+    columns = [table.columns[name] for name in names]
+    points: dict[tuple[Cell, ...], list[int]] = {}
+    for row in range(len(table)):
+        points.setdefault(tuple(column[row] for column in columns), []).append(row)
+    return list(points.values())
+
+
+def _same_within(cells: Sequence[Cell], points: Sequence[Sequence[int]]) -> bool:
+    """A parameter that is derived from the seed belongs to no one point."""
+    return all(cells[row] == cells[rows[0]] for rows in points for row in rows)
+
+
+def _statistics(numbers: Sequence[float]) -> tuple[float | None, float | None, int]:
+    """The mean, the sample standard deviation and the count of the numbers that are known."""
+    known = [number for number in numbers if not math.isnan(number)]
+    count = len(known)
+    if not count:
+        return None, None, 0
+    # Summing from the first keeps the mean of equal values exact, and their deviation zero.
+    origin = known[0] if math.isfinite(known[0]) else 0.0
+    mean = origin + sum((number - origin) / count for number in known)
+    if count == 1:
+        return mean, None, 1
+    return mean, math.hypot(*(number - mean for number in known)) / math.sqrt(count - 1), count
