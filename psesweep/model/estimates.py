@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from psesweep.model.arrays import Floats
+from psesweep.model.arrays import Floats, Ints
+from psesweep.model.attempts import Attempt
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,23 @@ class Runtimes:
     """The standard deviation of the logarithm."""
     noise: float
     """The part of `sigma` that is each job's own, and so evens out over many."""
+
+
+@dataclass(frozen=True, eq=False)
+class Running:
+    """Beliefs about the attempts that hold a slot, one entry each. Times are on the slot."""
+
+    attempts: Sequence[Attempt]
+    row: Ints
+    pool: Ints
+    elapsed: Floats
+    expected: Floats
+    """The median of the whole run, as all other runs predict it."""
+    sigma: Floats
+    believed: Floats
+    """What the model now expects of another such run, having seen this one last so long."""
+    afresh: Runtimes
+    """To start the job again on each pool."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,70 @@
+"""Poses the rest of a sweep as a planning problem."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from psesweep.control.progress import remaining, slot_ready
+from psesweep.control.shares import Shares
+from psesweep.control.spending import prices
+from psesweep.model.arrays import Bools, Floats, Ints
+from psesweep.model.estimates import Running
+from psesweep.model.jobs import Jobs
+from psesweep.model.planning import Problem
+from psesweep.model.sweep import Goals, Pool
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """The state of the pools at one review."""
+
+    jobs: Jobs
+    pools: Sequence[Pool]
+    shares: Shares
+    running: Running
+    availability: Floats
+
+    def available(self, rows: Ints, permitted: Bools) -> Bools:
+        """`permitted`, less the pools below a job's `min_availability`; the best always stays."""
+        best = np.where(permitted, self.availability, 0).max(axis=1)
+        needed = np.minimum(self.jobs.min_availability[rows], best)
+        return np.asarray(permitted & (self.availability >= needed[:, None]))
+
+    def serving(self, rows: Ints, permitted: Bools) -> Bools:
+        """`permitted`, less the pools that do not give enough cores for the job."""
+        return np.asarray(permitted & (self.jobs.cpus[rows, None] <= self.shares.usable))
+
+    def goals_left(self, goals: Goals, elapsed: float, core_seconds: Floats) -> Goals:
+        """What remains of the deadline, and of the budget once the running jobs have ended."""
+        price, running = prices(self.pools), self.running
+        committed = remaining(running) * self.jobs.cpus[running.row] * price[running.pool]
+        spent = float(core_seconds @ price + committed.sum())
+        return replace(
+            goals,
+            deadline=None if goals.deadline is None else goals.deadline - elapsed,
+            budget=None if goals.budget is None else goals.budget - spent,
+        )
+
+    def problem(
+        self, rows: Ints, etc: Floats, permitted: Bools, pheromone: Floats, goals: Goals
+    ) -> Problem:
+        """A job that no pool serves at present is planned as if its pools gave all they list."""
+        width, running = self.jobs.cpus[rows], self.running
+        serving = self.serving(rows, permitted)
+        unserved = ~serving.any(axis=1)
+        hoped = (permitted[unserved] * width[unserved, None]).max(axis=0, initial=0)
+        cores = np.where(hoped > 0, np.maximum(self.shares.listed, hoped), self.shares.usable)
+        serving[unserved] = permitted[unserved]
+        ready = slot_ready(cores, running.pool, self.jobs.cpus[running.row], remaining(running))
+        return Problem(
+            etc=np.where(serving, etc, np.inf),
+            slot_ready=ready,
+            width=width,
+            priority=self.jobs.priority[rows],
+            pheromone=pheromone,
+            cost_per_hour=np.array([pool.cost_per_hour for pool in self.pools]),
+            watts=np.array([pool.watts for pool in self.pools]),
+            availability=self.availability,
+            goals=goals,
+        )

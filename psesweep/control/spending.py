@@ -1,0 +1,36 @@
+"""Keeps rescues within what a sweep is willing to pay."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from psesweep.model.arrays import Bools, Floats
+from psesweep.model.sweep import Goals, Pool
+
+_SECONDS_AN_HOUR = 3600
+
+
+def prices(pools: Sequence[Pool]) -> Floats:
+    """(pools,) of one core-second."""
+    return np.array([pool.cost_per_hour for pool in pools]) / _SECONDS_AN_HOUR
+
+
+class Purse:
+    """A sweep that weighs cost or energy rescues only where that uses no more of either."""
+
+    def __init__(self, pools: Sequence[Pool], goals: Goals, spare: float) -> None:
+        """`spare` is what the plan leaves of the budget; infinite without one."""
+        self._price, self._spare = prices(pools), max(spare, 0.0)
+        watts = np.array([pool.watts for pool in pools])
+        rates = [(goals.weights.get("cost"), self._price), (goals.weights.get("energy"), watts)]
+        self._minded = [rate for weight, rate in rates if weight]
+
+    def affords(self, redo: Floats, pool: int, saved: Floats) -> Bools:
+        """(pools,) whether spending `redo` core-seconds on each, to save some on `pool`, will do."""
+        affordable = redo * self._price - saved * self._price[pool] <= self._spare
+        for rate in self._minded:
+            affordable &= redo * rate <= saved * rate[pool]
+        return np.asarray(affordable)
+
+    def pay(self, redo: Floats, pool: int, saved: Floats, allowed: Bools) -> None:
+        self._spare -= (redo * self._price - saved * self._price[pool])[allowed].max()

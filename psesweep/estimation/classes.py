@@ -1,0 +1,32 @@
+"""Job classes: the jobs that share their categorical parameters."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from psesweep.estimation.features import Column, distinct_rows
+from psesweep.model.arrays import Ints
+
+_MOST_CLASSES = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    names: list[str]
+    of_job: Ints
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Column], jobs: int) -> "Classes":
+        """A parameter is left out if it would make so many classes that each sees too few runs."""
+        chosen: dict[str, Column] = {}
+        of_job, first = distinct_rows([], jobs)
+        for name, column in columns.items():
+            if column.numbers is None and 1 < len(column.levels) <= _MOST_CLASSES:
+                finer = distinct_rows([of_job, column.codes], jobs)
+                if len(first) < len(finer[1]) <= _MOST_CLASSES:
+                    chosen[name] = column
+                    of_job, first = finer
+        names = [
+            ", ".join(f"{name}={c.levels[c.codes[row]]}" for name, c in sorted(chosen.items()))
+            for row in first
+        ]
+        return cls([name or "all" for name in names], of_job)

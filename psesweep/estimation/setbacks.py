@@ -1,0 +1,82 @@
+"""What a job's time on a slot adds to its runtime: transfers, slow starts, evictions, failures."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from psesweep.estimation.classes import Classes
+from psesweep.estimation.stints import Ending, Stints
+from psesweep.estimation.trails import FLOOR, evaporation, half_life
+from psesweep.model.arrays import Floats, Ints
+from psesweep.model.estimates import Runtimes
+from psesweep.model.sweep import Pool
+
+_DECLARED_WEIGHT = 8
+"""A pool's stated availability counts as much as this many runs."""
+_MOST_RESTARTS = 8.0
+"""On a log scale. It keeps a hopeless pool finite, in case a job has no other."""
+
+
+class Setbacks:
+    """Learned from the same stints as the trails, and evaporating as they do."""
+
+    def __init__(
+        self,
+        pools: Sequence[Pool],
+        classes: Classes,
+        input_bytes: Floats,
+        stints: Stints,
+        now: float,
+    ) -> None:
+        self._classes, self._input_bytes = classes, input_bytes
+        self._bandwidth = np.array([pool.bandwidth or np.inf for pool in pools])
+        weight = evaporation(now - stints["end"], half_life(stints))
+        counts = np.zeros((len(Ending), len(classes.names), len(pools)))
+        np.add.at(counts, (stints["ending"], classes.of_job[stints["row"]], stints["pool"]), weight)
+        finished, failed, evicted = counts[: Ending.STOPPED]
+        held = np.bincount(stints["pool"], weight * (stints["end"] - stints["start"]), len(pools))
+        evictions = evicted.sum(axis=0)
+        # A lone eviction is weak evidence of a habit.
+        self._hazard = evictions**2 / (evictions + 1) / np.maximum(held, 1e-3)
+        self._tries = _tries(finished, failed)
+        self._delay = self._start_delay(stints[stints["ending"] == Ending.FINISHED])
+        declared = np.array([1.0 if p.availability is None else p.availability for p in pools])
+        kept = (finished + failed).sum(axis=0) + _DECLARED_WEIGHT
+        learned = (kept - _DECLARED_WEIGHT * (1 - declared)) / (kept + evictions)
+        self.availability: Floats = np.minimum(declared, learned)
+        """(pools,) the share of runs that are not evicted, and never more than the pool states."""
+
+    def overhead(self, row: Ints, pool: Ints) -> Floats:
+        """Seconds on a slot before and after the command. The arguments broadcast."""
+        return self._transfer(row, pool) + self._delay[pool]
+
+    def slot_time(self, rows: Ints, runtimes: Runtimes) -> Runtimes:
+        """The time on slots until each job has succeeded."""
+        seconds = runtimes.seconds + self.overhead(rows[:, None], np.arange(len(self._delay)))
+        sigma = runtimes.sigma
+        if self._hazard.any():
+            exposure = np.clip(self._hazard * seconds, 1e-9, _MOST_RESTARTS)
+            seconds *= np.expm1(exposure) / exposure
+            sigma = np.hypot(sigma, np.minimum(exposure / 2, 0.8))
+        seconds *= self._tries[self._classes.of_job[rows]]
+        return Runtimes(seconds, sigma, runtimes.noise)
+
+    def _transfer(self, row: Ints, pool: Ints) -> Floats:
+        return np.asarray(self._input_bytes[row] / self._bandwidth[pool])
+
+    def _start_delay(self, finished: Stints) -> Floats:
+        """(pools,) A pool that has finished nothing is taken to start jobs as the quickest does."""
+        extra = finished["end"] - finished["start"] - finished["runtime"]
+        extra -= self._transfer(finished["row"], finished["pool"])
+        delay = np.full(len(self._bandwidth), np.nan)
+        for pool in np.unique(finished["pool"][~np.isnan(extra)]):
+            delay[pool] = max(np.nanmedian(extra[finished["pool"] == pool]), 0)
+        return np.nan_to_num(delay, nan=min(delay[~np.isnan(delay)], default=0.0))
+
+
+def _tries(finished: Floats, failed: Floats) -> Floats:
+    """(classes, pools) runs for each success, beyond those that the class needs anywhere."""
+    runs = finished + failed
+    pool_rate = failed.sum(axis=0) / (runs.sum(axis=0) + 4)
+    tries = 1 / np.maximum(1 - (failed + pool_rate) / (runs + 1), FLOOR)
+    return np.asarray(tries / tries.min(axis=1, keepdims=True))

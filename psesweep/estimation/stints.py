@@ -1,0 +1,69 @@
+"""Attempts as stints: each stay of a job on a slot, in one array."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from psesweep.model.attempts import Attempt, State
+
+
+class Ending(IntEnum):
+    FINISHED = 0
+    FAILED = 1
+    EVICTED = 2
+    STOPPED = 3
+    """By psesweep, the user or a limit of its own, which says nothing against the pool."""
+    RUNNING = 4
+
+
+STINT = np.dtype(
+    [
+        ("row", np.int64),
+        ("pool", np.int64),
+        ("ending", np.int64),
+        ("start", np.float64),
+        ("end", np.float64),
+        ("runtime", np.float64),
+        ("predicted", np.float64),
+        ("bundled", np.bool_),
+    ]
+)
+"""`runtime` and `predicted` are NaN where unknown. A running stint ends now."""
+
+Stints = NDArray[np.void]
+
+
+def stints_of(
+    attempts: Iterable[Attempt], row_of: Mapping[str, int], pool_of: Mapping[str, int], now: float
+) -> Stints:
+    """In the order of `attempts`, leaving out jobs and pools that the sweep no longer has."""
+    found = [
+        (row, pool_of[pool], ending, start, max(start, end), a.runtime, a.predicted, a.bundled)
+        for a in attempts
+        if (a.started is not None or a.evictions) and (row := row_of.get(a.key.job)) is not None
+        for pool, ending, start, end in _stays(a, now)
+        if pool in pool_of
+    ]
+    return np.array(found, dtype=STINT)
+
+
+def _stays(attempt: Attempt, now: float) -> Iterator[tuple[str | None, Ending, float, float]]:
+    for eviction in attempt.evictions:
+        yield eviction.pool, Ending.EVICTED, eviction.started, eviction.ended
+    if attempt.started is None:
+        return
+    if attempt.state is State.RUNNING:
+        yield attempt.pool, Ending.RUNNING, attempt.started, now
+    elif attempt.ended is not None:
+        yield attempt.pool, _ending(attempt), attempt.started, attempt.ended
+
+
+def _ending(attempt: Attempt) -> Ending:
+    if attempt.state is State.FAILED and not attempt.outgrew:
+        return Ending.FAILED
+    if attempt.state is State.LOST:
+        return Ending.EVICTED
+    ran_through = attempt.state is State.DONE or attempt.exit_code == 0
+    return Ending.FINISHED if ran_through else Ending.STOPPED

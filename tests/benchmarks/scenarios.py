@@ -1,0 +1,106 @@
+"""Made-up sweeps on made-up pools, each a change to one base."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from psesweep.backends.simulated import SimulatedPool
+from psesweep.model.sweep import Pool
+from psesweep.study.rehearsal import Rehearsal
+from tests.benchmarks.runtime_tables import grid
+from tests.builders import make_jobs
+
+SOLVERS = ["cg", "gmres", "multigrid", "direct"]
+POWER = np.array([2.5, 2.5, 2.2, 2.8])
+COST = np.array([1, 1.6, 0.7, 1.2])
+
+
+@dataclass(frozen=True)
+class Scenario:
+    slots: tuple = (32, 32, 32, 16, 16)
+    speeds: tuple = (1, 2, 3, 4, 5)
+    mesh: tuple = (64, 128, 5)
+    steps: tuple = (1000, 2000, 5)
+    tolerances: int = 5
+    mean_seconds: float = 3600
+    equal_jobs: int = 0
+    job_sigma: float = 0.1
+    affinity: bool = False
+    misleading: bool = False
+    failures: bool = False
+    faults: dict = field(default_factory=dict)
+    """Fields of `SimulatedPool`, by the pool's index."""
+
+    def rehearsal(self, seed, policy):
+        rng = np.random.default_rng(seed)
+        parameters, seconds = self._equal() if self.equal_jobs else self._unequal(rng)
+        declared = np.array(self.speeds[::-1] if self.misleading else self.speeds)
+        declared = declared * rng.lognormal(0, 0.2, len(declared))
+        names = [f"p{index + 1}" for index in range(len(self.slots))]
+        pools = [
+            Pool(n, speed=v, slots=s) for n, v, s in zip(names, declared, self.slots, strict=True)
+        ]
+        truth = [
+            SimulatedPool(pool.name, pool.slots, seconds[:, index], **self.faults.get(index, {}))
+            for index, pool in enumerate(pools)
+        ]
+        if self.failures:
+            policy = replace(policy, retries=10_000)
+            for index, solver in ((4, SOLVERS[1]), (2, SOLVERS[3])):
+                rate = np.where(parameters["solver"] == solver, 0.8, 0.0)
+                truth[index] = replace(truth[index], failure_rate=rate)
+        return Rehearsal(make_jobs(parameters), pools, truth, policy, seed)
+
+    def _equal(self):
+        seconds = np.full((self.equal_jobs, 1), self.mean_seconds) / self.speeds
+        return {"case": np.arange(self.equal_jobs)}, seconds
+
+    def _unequal(self, rng):
+        axes = [
+            ("mesh", np.geomspace(*self.mesh)),
+            ("steps", np.geomspace(*self.steps)),
+            ("tol", np.geomspace(1e-3, 1e-7, self.tolerances)),
+            ("solver", SOLVERS),
+        ]
+        p = grid(**dict(axes[index] for index in rng.permutation(len(axes))))
+        solver = np.array([SOLVERS.index(name) for name in p["solver"]])
+        work = (p["mesh"] / 64) ** POWER[solver] * p["steps"] / 1000 * COST[solver]
+        work = 0.1 + work * (1 + 0.1 * np.log10(1e-3 / p["tol"]))
+        work *= rng.lognormal(0, self.job_sigma, len(work))
+        seconds = (work * self.mean_seconds / work.mean())[:, None] / self.speeds
+        seconds *= rng.lognormal(0, 0.1, seconds.shape)
+        seconds *= rng.lognormal(0, 0.05, (len(SOLVERS), len(self.speeds)))[solver]
+        if self.affinity:
+            seconds[solver == 1, 0] /= 5
+            seconds[solver == 3, 3] /= 5
+            seconds[p["mesh"] > 100, 1] *= 2
+        return p, seconds
+
+
+WIDE = Scenario(mesh=(32, 128, 5), steps=(500, 4000, 5))
+MILD = Scenario(speeds=(1, 1.1, 1.2, 1.3, 1.5))
+RESIZED = {4: {"resized": {2000: 4}}, 2: {"resized": {2000: 8}}, 1: {"resized": {3000: 64}}}
+SCENARIOS = {
+    "base": Scenario(),
+    "wide": WIDE,
+    "one-pool": replace(WIDE, tolerances=3, slots=(64,), speeds=(1,)),
+    "affinity": Scenario(speeds=(1, 1, 1.5, 1.5, 2), affinity=True),
+    "evictions": Scenario(faults={2: {"evict_after": 1200}}),
+    "capacity": Scenario(faults=RESIZED),
+    "equal-many": Scenario(slots=(8, 8, 4), speeds=(1, 2, 3), equal_jobs=2000, mean_seconds=600),
+    "misleading": Scenario(misleading=True),
+    "failures": Scenario(failures=True),
+    "slow-start": Scenario(faults={2: {"start_seconds": 900}}),
+    "noisy": Scenario(job_sigma=0.8),
+    "short": Scenario(mean_seconds=180),
+    "equal-all": Scenario(slots=(32, 32, 32), speeds=(1, 1, 1), equal_jobs=500),
+    "mild": MILD,
+    "mild-many": replace(MILD, mesh=(64, 128, 10), steps=(1000, 2000, 10)),
+}
+
+
+def from_table(table, slots, seed, policy):
+    """A table of runtimes on pools of equal size, with no hints."""
+    pools = [Pool(name, slots=slots) for name in table.pools]
+    truth = [SimulatedPool(name, slots, table.seconds[:, i]) for i, name in enumerate(table.pools)]
+    return Rehearsal(make_jobs(table.parameters), pools, truth, policy, seed)

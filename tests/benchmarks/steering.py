@@ -1,0 +1,122 @@
+"""Simulated makespans under psesweep, against plain HTCondor, from a cold start.
+
+python -m tests.benchmarks.steering DATA_DIR [--variant NAME]... [--only NAME]... [--seeds N]
+"""
+
+import argparse
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+import numpy as np
+
+from psesweep.estimation.estimator import Estimator
+from psesweep.estimation.setbacks import Setbacks
+from psesweep.model.sweep import Policy, Source
+from psesweep.study.steering import Steering
+from tests.benchmarks import runtime_tables
+from tests.benchmarks.scenarios import SCENARIOS, from_table
+
+VARIANTS = {
+    "duplicate": Policy(stragglers="duplicate"),
+    "default": Policy(),
+    "no-search": Policy(planner=Source("greedy")),
+    "no-trails": Policy(),
+    "no-rescue": Policy(stragglers="wait"),
+}
+
+
+class Figures(NamedTuple):
+    over_plain: float
+    over_bound: float
+    wasted: float
+    covered: float
+    """The share of the run during which the forecast's 80% interval held the true end."""
+    cpu_seconds: float
+
+
+def without_trails():
+    """No pheromone, and no correction for evictions, failures or slow starts."""
+    patches = ExitStack()
+    patches.enter_context(mock.patch.object(Estimator, "pheromone", lambda *_: None))
+    patches.enter_context(mock.patch.object(Setbacks, "slot_time", lambda _, rows, times: times))
+    return patches
+
+
+def measure(rehearsal, variant):
+    forecasts = {}
+
+    def watch(loop):
+        forecasts[loop.reviewed_at] = loop.directions.forecast
+
+    began = time.process_time()
+    with without_trails() if variant == "no-trails" else ExitStack():
+        steering = Steering(rehearsal.jobs, rehearsal.pools, rehearsal.policy, seed=rehearsal.seed)
+        run = rehearsal.steered(steering, watch)
+    cpu_seconds = time.process_time() - began
+    assert len({s.job for s in run.trace if s.outcome == "done"}) == len(rehearsal.jobs)
+    spans = zip(forecasts.items(), np.diff([*forecasts, run.makespan]), strict=True)
+    held = [(f.low <= run.makespan - t <= f.high, span) for (t, f), span in spans if f]
+    return Figures(
+        run.makespan / rehearsal.plain().makespan,
+        run.makespan / rehearsal.lower_bound(),
+        run.wasted_share,
+        np.average([hit for hit, _ in held], weights=[span for _, span in held]),
+        cpu_seconds,
+    )
+
+
+def print_row(name, runs):
+    over_plain, over_bound, wasted, covered, cpu_seconds = np.array(runs).T
+    print(
+        f"| {name} | {np.exp(np.log(over_plain).mean()):.3f} | {over_plain.max():.3f} "
+        f"| {np.exp(np.log(over_bound).mean()):.3f} | {wasted.mean():.1%} "
+        f"| {covered.mean():.0%} | {cpu_seconds.max():.1f} |",
+        flush=True,
+    )
+
+
+def tabled(data):
+    """Cases beside the scenarios, by name."""
+
+    def x264(seed, policy):
+        table = runtime_tables.x264(data)
+        return from_table(replace(table, seconds=60 * table.seconds), 32, seed, policy)
+
+    def shaped(shape, seed, policy):
+        return from_table(shape(np.random.default_rng(seed)), 32, seed, policy)
+
+    return {"x264": x264} | {s.__name__: partial(shaped, s) for s in runtime_tables.SHAPES}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--variant", action="append", choices=VARIANTS)
+    parser.add_argument("--only", action="append", help="a scenario, a table, or 'scenarios'")
+    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--seeds", type=int, default=5)
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    cases = {name: scenario.rehearsal for name, scenario in SCENARIOS.items()} | tabled(
+        options.data
+    )
+    wanted = options.only or list(cases)
+    for variant in options.variant or VARIANTS:
+        print(f"\n| {variant} | ÷ plain | Worst | ÷ bound | Discarded | Forecast held | CPU s |")
+        overall = []
+        for name, build in cases.items():
+            if name in wanted or ("scenarios" in wanted and name in SCENARIOS):
+                runs = [measure(build(seed, VARIANTS[variant]), variant) for seed in seeds]
+                print_row(name, runs)
+                overall += runs if name in SCENARIOS else []
+        if overall:
+            print_row("All scenarios", overall)
+
+
+if __name__ == "__main__":
+    main()
