@@ -1,11 +1,13 @@
 """Scales, ticks and titles for the axes on which parameters and results are drawn."""
 
+from itertools import pairwise
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
-from psesweep.model.arrays import Ints
-from psesweep.reporting.factors import Factor
+from psesweep.model.arrays import Floats, Ints
+from psesweep.reporting.factors import FEW_LEVELS, Factor
 from psesweep.reporting.figures import label, log_ticks
 from psesweep.reporting.numbers import digits_to_tell_apart, short_number
 from psesweep.reporting.response import Response
@@ -53,18 +55,29 @@ def show_factor(axes: Axes, factor: Factor, inches: float, vertical: bool = Fals
         axis.set_ticks(factor.places, [level_label(factor, level) for level in range(count)])
 
 
-def show_cells(axes: Axes, factor: Factor, inches: float, vertical: bool = False) -> None:
-    """Lay out one axis of a heat map, on which each level is one unit wide."""
+def show_cells(axes: Axes, factor: Factor, inches: float, vertical: bool = False) -> Floats:
+    """Lay out one axis of a heat map, and give the (levels + 1,) edges of its cells.
+
+    A few levels get one labelled unit each. Many lie at their own values.
+    """
+    if factor.scattered or (factor.numeric and len(factor.places) > FEW_LEVELS):
+        show_factor(axes, factor, inches, vertical)
+        places = np.log(factor.places) if factor.log else factor.places
+        padded = np.pad(places, 1, mode="reflect", reflect_type="odd")
+        edges: Floats = (padded[:-1] + padded[1:]) / 2
+        return np.exp(edges) if factor.log else edges
     axis = axes.yaxis if vertical else axes.xaxis
     axis.set_label_text(label(factor.title))
     _tick_levels(axis, factor, inches)
+    return np.linspace(-0.5, len(factor.places) - 0.5, len(factor.places) + 1)
 
 
 def _tick_levels(axis: Axis, factor: Factor, inches: float) -> None:
-    levels = spread_evenly(len(factor.places), int(inches * (2.5 if factor.numeric else 4)))
+    levels = spread_evenly(len(factor.places), min(int(inches * 4), 30))
     labels = [level_label(factor, level) for level in levels]
     room = inches * _CHARACTERS_AN_INCH / len(levels)
-    if axis is axis.axes.xaxis and max(map(len, labels)) > room:
+    crowded = any(len(left + right) / 2 + 1 > room for left, right in pairwise(labels))
+    if crowded and axis is axis.axes.xaxis:
         axis.set_ticks(levels, labels, rotation=35, ha="right", rotation_mode="anchor")
     else:
         axis.set_ticks(levels, labels)

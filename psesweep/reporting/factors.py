@@ -7,9 +7,9 @@ import numpy as np
 
 from psesweep.model.arrays import Floats, Ints
 from psesweep.reporting.cells import as_float
-from psesweep.reporting.numbers import suits_log_scale
+from psesweep.reporting.numbers import LARGEST, suits_log_scale
 
-_FEW_LEVELS = 12
+FEW_LEVELS = 12
 _LOG_RATIO = 8
 
 
@@ -77,7 +77,7 @@ def find_design(parameters: Mapping[str, Sequence[str]], jobs: int) -> Design:
 def _factor(name: str, column: Sequence[str]) -> Factor:
     values = {text: as_float(text) for text in dict.fromkeys(column)}
     places = np.sort(list(values.values()))
-    numeric = bool(np.isfinite(places).all() and np.diff(places).all())
+    numeric = bool((np.abs(places) <= LARGEST).all() and np.diff(places).all())
     labels = sorted(values, key=values.__getitem__) if numeric else list(values)
     index = {text: level for level, text in enumerate(labels)}
     level = np.array([index[text] for text in column], dtype=np.int64)
@@ -88,7 +88,7 @@ def _factor(name: str, column: Sequence[str]) -> Factor:
 
 def _is_case_name(factor: Factor, factors: Sequence[Factor]) -> bool:
     """A table's column of names would explain everything, and so nothing."""
-    if factor.numeric or len(factor.places) <= _FEW_LEVELS:
+    if factor.numeric or len(factor.places) <= FEW_LEVELS:
         return False
     return any(
         factor.fixes(other) and (other.numeric or not other.fixes(factor))

@@ -45,6 +45,7 @@ _STYLE: dict[Any, Any] = {
     "ytick.labelcolor": INK,
     "savefig.dpi": 150,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.wspace": 0.05,
 }
 
 

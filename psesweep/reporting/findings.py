@@ -54,11 +54,11 @@ class Finding:
 
     name: str
     log: bool
-    extremes: Sequence[Extreme]
-    importance: Importance | None
-    lines: Chart | None
-    heat_map: Chart | None
-    each_parameter: Chart | None
+    extremes: Sequence[Extreme] = ()
+    importance: Importance | None = None
+    lead: Chart | None = None
+    heat_map: Chart | None = None
+    each_parameter: Chart | None = None
 
 
 @dataclass(frozen=True)
@@ -87,12 +87,13 @@ def find(record: StudyRecord) -> Findings:
     if _varies(runtimes := _numbers(list(map(_runtime, accepted)))):
         drawn["job runtime (s)"] = runtimes
     jobs = sum(job is not None for job in accepted)
+    design = _design(record)
     return Findings(
         jobs=jobs,
         stale=stale and jobs > 0,
         fields=[_field(name, cells[name], numbers[name]) for name in cells],
         unlisted=len(names) - len(cells),
-        charted=_charted(drawn, _design(record)) if drawn else [],
+        charted=[_finding(Response(name, column, design)) for name, column in drawn.items()],
         uncharted=len(varying[_MOST_CHARTED:]),
     )
 
@@ -126,18 +127,14 @@ def _field(name: str, cells: Sequence[Cell], numbers: Floats) -> Field:
 
 def _design(record: StudyRecord) -> Design:
     ignored = record.derived | REPLICATING
-    names = [name for name in record.jobs[0].parameters if name not in ignored]
+    names = [name for job in record.jobs[:1] for name in job.parameters if name not in ignored]
     columns = {name: [job.parameters[name] for job in record.jobs] for name in names}
     return find_design(columns, len(record.jobs))
 
 
-def _charted(columns: Mapping[str, Floats], design: Design) -> list[Finding]:
-    if not design.factors:
-        return []
-    return [_finding(Response(name, column, design)) for name, column in columns.items()]
-
-
 def _finding(response: Response) -> Finding:
+    if not response.design.factors:
+        return Finding(response.name, response.log, lead=trends.histogram(response))
     effects = importance(response)
     ranked = [factor for factor, _ in effects.shares]
     lines = trends.lines(response, ranked)
@@ -148,7 +145,7 @@ def _finding(response: Response) -> Finding:
         log=response.log,
         extremes=_extremes(response, ranked),
         importance=effects if worth_ranking else None,
-        lines=lines,
+        lead=lines,
         heat_map=heat_map(response, ranked),
         each_parameter=None if told_by_lines else trends.each_parameter(response, ranked),
     )

@@ -11,13 +11,13 @@ from psesweep.model.arrays import Floats
 from psesweep.reporting import figures
 from psesweep.reporting.axes import show_cells, show_factor
 from psesweep.reporting.chart import Chart
-from psesweep.reporting.factors import Factor
+from psesweep.reporting.factors import FEW_LEVELS, Factor
 from psesweep.reporting.numbers import digits_to_tell_apart, short_number
 from psesweep.reporting.response import Response
 from psesweep.reporting.trends import averaging
 
 _MOST_CELLS_A_SIDE = 100
-_MOST_DOTS = 600
+_MOST_DOTS = 2000
 _ACROSS_INCHES, _UP_INCHES = 3.9, 2.8
 
 
@@ -44,7 +44,7 @@ def heat_map(response: Response, ranked: Sequence[Factor]) -> Chart | None:
 
 
 def _coarse(factor: Factor, response: Response) -> Factor:
-    return factor.binned(2 * response.bins if factor.scattered else _MOST_CELLS_A_SIDE)
+    return factor.binned(response.bins * 3 // 2 if factor.scattered else _MOST_CELLS_A_SIDE)
 
 
 def _norm(response: Response, values: Floats) -> Normalize:
@@ -57,7 +57,7 @@ def _draw_dots(axes: Axes, response: Response, across: Factor, up: Factor) -> Co
     values = response.unscaled(response.point_means)
     show_factor(axes, across, _ACROSS_INCHES)
     show_factor(axes, up, _UP_INCHES, vertical=True)
-    size = np.clip(6000 / len(values), 16, 60)
+    size = np.clip(8000 / len(values), 12, 60)
     return axes.scatter(
         x, y, size, values, norm=_norm(response, values), linewidths=0, rasterized=len(x) > 150
     )
@@ -69,20 +69,18 @@ def _draw_cells(axes: Axes, response: Response, across: Factor, up: Factor) -> C
     values = response.unscaled(means).reshape(rows, columns)
     small = values.size <= 150
     cells = axes.pcolormesh(
-        np.arange(columns + 1) - 0.5,
-        np.arange(rows + 1) - 0.5,
+        show_cells(axes, across, _ACROSS_INCHES),
+        show_cells(axes, up, _UP_INCHES, vertical=True),
         values,
         norm=_norm(response, values),
         edgecolors="white" if small else "none",
         linewidth=0.5,
         rasterized=not small,
     )
-    show_cells(axes, across, _ACROSS_INCHES)
-    show_cells(axes, up, _UP_INCHES, vertical=True)
     axes.grid(False)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
-    if rows <= 12 and columns <= 12:
+    if max(rows, columns) <= FEW_LEVELS and not (across.scattered or up.scattered):
         _write_values(axes, values, cells)
     return cells
 

@@ -1,5 +1,6 @@
-"""Charts of a result along one parameter."""
+"""Charts of a result along one parameter, or along none."""
 
+import math
 from collections.abc import Sequence
 
 import matplotlib
@@ -19,7 +20,7 @@ _MOST_FACETS = 4
 _MOST_PANELS = 8
 _MOST_DOTS = 300
 _MOST_MARKERS = 25
-_MOST_PLACES = 200
+_MOST_PLACES = 400
 
 
 def lines(response: Response, ranked: Sequence[Factor]) -> Chart | None:
@@ -32,7 +33,8 @@ def lines(response: Response, ranked: Sequence[Factor]) -> Chart | None:
         return None
     facets, subsets = _subsets(facet, response), _subsets(series, response)
     colours = _colours(series, list(subsets))
-    width = figures.PAGE_INCHES if facet else figures.PAGE_INCHES / 2
+    wide = facet is not None or len(ranked) == 1
+    width = figures.PAGE_INCHES if wide else figures.PAGE_INCHES / 2
     panels = figures.panels(width, 2.9 if facet else 3.4, len(facets))
     for axes, (facet_level, in_facet) in zip(panels, facets.items(), strict=True):
         for index, (in_series, colour) in enumerate(zip(subsets.values(), colours, strict=True)):
@@ -46,20 +48,14 @@ def lines(response: Response, ranked: Sequence[Factor]) -> Chart | None:
             axes.set_title(f"{figures.label(facet.name, 14)} = {level_label(facet, facet_level)}")
     show_response(panels[0], response)
     hidden = [f.name for f in ranked if f not in (along, series, facet)]
-    caption = averaging(response, hidden)
-    if along.scattered:
-        caption = "Dots are jobs, and lines join their local means."
-    elif response.replicated:
-        marks = "Bands" if along.numeric else "Bars"
-        caption += f" {marks} show ± one standard deviation between replicates."
     names = [level_label(series, level, 40) for level in subsets] if series else []
     return Chart(
         f"{response.name} against {along.name}",
         figures.svg(panels[0]),
-        caption,
+        _lines_caption(response, along, hidden),
         legend=list(zip(names, colours, strict=False)),
         legend_title=series.title if series else "",
-        wide=facet is not None,
+        wide=wide,
     )
 
 
@@ -88,6 +84,18 @@ def each_parameter(response: Response, ranked: Sequence[Factor]) -> Chart:
     return Chart("One parameter at a time", figures.svg(panels[0]), caption, wide=True)
 
 
+def histogram(response: Response) -> Chart:
+    """For a study whose jobs differ only in their seeds."""
+    [axes] = figures.panels(figures.PAGE_INCHES, 2.8)
+    bins = min(math.isqrt(len(response.values)) + 2, 60)
+    axes.hist(response.scaled, bins, color=figures.COLOURS[0], edgecolor="white", linewidth=0.5)
+    axes.set(
+        xlabel=("log10 " if response.log else "") + figures.label(response.name), ylabel="jobs"
+    )
+    axes.locator_params("y", integer=True)
+    return Chart(f"{response.name} over the replicates", figures.svg(axes), wide=True)
+
+
 def averaging(response: Response, hidden: Sequence[str]) -> str:
     """Says what a drawn value is the mean of."""
     over = [*hidden] if len(hidden) <= 4 else [f"{len(hidden)} other parameters"]
@@ -98,12 +106,27 @@ def averaging(response: Response, hidden: Sequence[str]) -> str:
     return f"{_mean(response).capitalize()} over {listed}."
 
 
+def _lines_caption(response: Response, along: Factor, hidden: Sequence[str]) -> str:
+    if along.scattered:
+        return f"Dots are jobs, and lines join their local {_mean(response)}s."
+    caption = averaging(response, hidden)
+    if response.replicated:
+        marks = "Bands" if along.numeric else "Bars"
+        caption += f" {marks} show ± one standard deviation between replicates."
+    if len(along.places) > _MOST_PLACES:
+        reduced = "merged into" if along.numeric else "thinned to at most"
+        caption += (
+            f" The {len(along.places):,} values of {along.name} are {reduced} {_MOST_PLACES}."
+        )
+    return caption
+
+
 def _mean(response: Response) -> str:
     return "geometric mean" if response.log else "mean"
 
 
 def _subsets(factor: Factor | None, response: Response) -> dict[int, Bools]:
-    """Some levels with results, each with its (jobs,) mask; or, for no factor, one mask of all jobs."""
+    """Levels with results, each with its (jobs,) mask; or, for no factor, a mask of all jobs."""
     if factor is None:
         return {0: np.ones(len(response.design.point), dtype=bool)}
     levels = np.unique(factor.level[response.rows])
@@ -138,7 +161,7 @@ def _draw_means(
     found = np.flatnonzero(np.isfinite(means))
     if not len(found):
         return
-    found = found[spread_evenly(len(found), _MOST_DOTS)]
+    found = found[spread_evenly(len(found), _MOST_PLACES)]
     places, means = factor.places[found] + shift, means[found]
     if with_spread and response.replicated:
         spread = np.nan_to_num(response.spreads(group, count + 1)[found])

@@ -69,6 +69,11 @@ def one_job():
     return finished(grid(x=[1]), lambda x: {"y": 2.0}), []
 
 
+def only_replicates():
+    noise = random.Random(6)
+    return finished(grid(seed=range(200)), lambda seed: {"y": noise.gauss(3, 1)}), []
+
+
 def one_parameter():
     noise = random.Random(3)
     points = grid(x=[i / 10 for i in range(60)])
@@ -94,12 +99,12 @@ def sampled():
 
 
 def twenty_parameters():
-    points = sample(1024, [f"p{i}" for i in range(20)])
+    points = sample(2048, [f"p{i}" for i in range(20)])
     return finished(points, lambda **p: {"y": 5 * p["p7"] + 3 * p["p12"] + p["p0"]}), []
 
 
 def many_files():
-    points = grid(file=[f"meshes/wing-{i:04}.msh" for i in range(400)])
+    points = grid(file=[f"meshes/wing-{i:04}.msh" for i in range(500)])
     return finished(points, lambda file: {"drag": int(file[-8:-4]) % 37}), []
 
 
@@ -127,20 +132,3 @@ def hostile():
     jobs = [dataclasses.replace(record.jobs[0], result_error=HOSTILE), *record.jobs[1:]]
     group = FailureGroup(HOSTILE, ["ab" * 8], 1, {HOSTILE: HOSTILE}, {HOSTILE: 1}, HOSTILE, HOSTILE)
     return dataclasses.replace(record, sweep=sweep, jobs=jobs), [group]
-
-
-SHAPES = [
-    three_parameters,
-    under_way,
-    none_done,
-    all_failed,
-    one_job,
-    one_parameter,
-    fine_grid,
-    categorical,
-    sampled,
-    twenty_parameters,
-    many_files,
-    awkward_results,
-    hostile,
-]

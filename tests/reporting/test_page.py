@@ -1,0 +1,126 @@
+import dataclasses
+import functools
+import os
+import shutil
+import subprocess
+from collections import Counter
+from html.parser import HTMLParser
+
+import matplotlib.image
+import pytest
+
+from psesweep.model.attempts import JobStatus
+from psesweep.reporting.page import render_page
+from tests.reporting import shapes
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.words = Counter(), [], []
+        self.feed(html)
+        self.text = " ".join(self.words)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags[tag] += 1
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.words += data.split()
+
+
+@functools.cache
+def rendered(shape):
+    return render_page(*shape())
+
+
+EXPECTED = {
+    shapes.three_parameters: [
+        "load against length",
+        "load over length and material",
+        "standard deviation between replicates",
+        "Which parameters matter most",
+        "Lowest 3.",
+        "Timeline",
+        "Predicted and observed runtimes",
+        "material=steel",
+        "Energy, where known",
+        "No job has failed.",
+        "command: run",
+        "solver.py " + "ab" * 32,
+        "Python 3.11.2",
+    ],
+    shapes.under_way: ["50 of 108", "56 queued", "exit 3", "length = 1.5", "bad mesh", "evicted"],
+    shapes.none_done: ["No job is done", "No job has started."],
+    shapes.all_failed: ["No job is done", "exit 1 3 jobs", "Timeline"],
+    shapes.one_job: ["y 1 2 2 2 2"],
+    shapes.only_replicates: ["y over the replicates"],
+    shapes.one_parameter: ["y against x", "Bands show"],
+    shapes.fine_grid: ["z over x and y", "interactions"],
+    shapes.categorical: ["steps against solver", "Bars show", "conjugate gradient"],
+    shapes.sampled: ["y over a and b", "One dot for each point", "One parameter at a time"],
+    shapes.twenty_parameters: ["y over p7 and p12", "the foremost 8 of 20 parameters"],
+    shapes.many_files: ["drag against file", "thinned"],
+    shapes.awkward_results: ["nan × 8", "w0 × 1", "1.000000007"],
+    shapes.hostile: ["$x$", "$a^$", "<script>alert(1)</script>", "{{ 7*7 }}"],
+}
+
+
+@pytest.mark.parametrize("shape", EXPECTED)
+def test_any_study_gives_a_page_that_stands_alone(shape):
+    page = Page(rendered(shape))
+    assert [text for text in EXPECTED[shape] if text not in page.text] == []
+    assert not page.tags.keys() & {"script", "img", "iframe", "object"}
+    links = [value for name, value in page.attributes if name in ("href", "src", "xlink:href")]
+    assert all(link.startswith(("#", "data:")) for link in links)
+    ids = [value for name, value in page.attributes if name == "id"]
+    assert len(ids) == len(set(ids))
+    assert "/studies" not in page.text
+
+
+def test_stale_results_are_charted_only_when_there_are_no_others():
+    record, _ = shapes.categorical()
+    stale = [dataclasses.replace(job, status=JobStatus.STALE) for job in record.jobs]
+    text = Page(render_page(dataclasses.replace(record, jobs=stale), [])).text
+    assert "These results are stale" in text
+    assert "over 24 jobs" in text
+    mixed = dataclasses.replace(record, jobs=[record.jobs[0], *stale[1:]])
+    assert "over 1 job " in Page(render_page(mixed, [])).text
+
+
+@pytest.fixture
+def chromium(tmp_path):
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        pytest.skip("Chromium is not installed")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync" + " no-sandbox" * (os.geteuid() == 0)
+    command = [program, *(f"--{flag}" for flag in flags.split())]
+    command += [f"--user-data-dir={tmp_path / 'profile'}", "--enable-logging=stderr"]
+
+    def open_page(html, *options):
+        page = tmp_path / "report.html"
+        page.write_text(html, encoding="utf-8")
+        arguments = [*command, *options, page.as_uri()]
+        return subprocess.run(arguments, capture_output=True, text=True, timeout=120, check=True)
+
+    return open_page
+
+
+def test_a_browser_draws_the_charts_and_is_refused_nothing(chromium, tmp_path):
+    picture = tmp_path / "page.png"
+    run = chromium(rendered(shapes.fine_grid), "--window-size=1200,900", f"--screenshot={picture}")
+    assert "CONSOLE" not in run.stderr
+    red, green, blue = matplotlib.image.imread(picture)[..., :3].reshape(-1, 3).T
+    heat_map_yellow = (red > 0.7) & (green > 0.85) & (blue < 0.25)
+    assert heat_map_yellow.sum() > 500
+
+
+def test_a_browser_takes_hostile_text_for_text(chromium):
+    run = chromium(rendered(shapes.hostile), "--dump-dom")
+    page = Page(run.stdout)
+    assert page.tags["section"] == 5
+    assert not page.tags.keys() & {"script", "img"}
+    assert "CONSOLE" not in run.stderr
