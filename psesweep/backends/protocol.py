@@ -39,3 +39,12 @@ class Backend(Protocol):
 
     def close(self) -> None:
         """Stop following. The jobs carry on."""
+
+
+class LiveBackend(Backend, Protocol):
+    """One that runs real processes, and so has things to explain to the user."""
+
+    def troubles(self) -> list[str]:
+        """Why parts of it are not answering."""
+
+    def why_waiting(self, attempt: Attempt) -> str: ...

@@ -89,6 +89,8 @@ class Pool:
     """Bytes a second."""
     availability: float | None = None
     mock: Faults = Faults()
+    counted: bool = False
+    """`slots` is the collector's count and not the user's word, so it may change."""
     sizes: frozenset[Size] = frozenset()
     """Of its machines, where the collector has told us."""
 

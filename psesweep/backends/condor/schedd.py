@@ -1,0 +1,161 @@
+"""One schedd's queue, as far as it holds one study's jobs. Jobs are named by tag, never by id."""
+
+import getpass
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from psesweep.backends.condor.bindings import asking, classad, htcondor
+from psesweep.errors import PoolError, RefusedError
+
+CONTROLLER_UNIT = "controller"
+_UNITS_IN_A_CONSTRAINT = 500
+_REST_SECONDS = 3
+"""After a failure. Each call to a hung schedd blocks the whole process for 20 s."""
+_DEFAULT_LIMITS = {"MAX_JOBS_PER_SUBMISSION": 20_000, "MAX_JOBS_PER_OWNER": 100_000}
+
+Ad = Any
+
+
+class Route(NamedTuple):
+    """The way to a schedd. With neither name, it is this machine's."""
+
+    collector: str | None = None
+    schedd: str | None = None
+    spool: bool = False
+
+
+class Schedd:
+    def __init__(self, route: Route, study_tag: str) -> None:
+        self.route = route
+        self._ours = f'PsesweepStudy == "{study_tag}"'
+        self._location: Ad = None
+        self._outage: tuple[float, PoolError] | None = None
+        self._limits: dict[str, int] = {}
+        self._owned = 0
+        self._recount_at = 0.0
+
+    def name(self) -> str:
+        """Proves that it answers, too."""
+        self.query(["ClusterId"], [CONTROLLER_UNIT])
+        return str(self._location["Name"])
+
+    def query(self, attributes: Sequence[str], units: Iterable[str] | None = None) -> list[Ad]:
+        with self._connected() as schedd:
+            return [
+                ad
+                for constraint in self._constraints(units)
+                for ad in schedd.query(constraint, list(attributes))
+            ]
+
+    def history(self, attributes: Sequence[str], units: Sequence[str]) -> list[Ad]:
+        with self._connected() as schedd:
+            return [
+                ad
+                for constraint in self._constraints(units)
+                for ad in schedd.history(constraint, list(attributes), match=len(units))
+            ]
+
+    def room(self) -> int:
+        """How many jobs one more submission may hold, under the schedd's limits."""
+        if (began := time.monotonic()) >= self._recount_at:
+            with self._connected() as schedd:
+                self._limits = self._limits or self._read_limits()
+                mine = f"Owner == {classad().quote(getpass.getuser())} || {self._ours}"
+                self._owned = len(schedd.query(mine, ["ProcId"]))
+            self._recount_at = time.monotonic() + max(1.0, 20 * (time.monotonic() - began))
+        left = self._limits["MAX_JOBS_PER_OWNER"] - self._owned
+        return max(min(self._limits["MAX_JOBS_PER_SUBMISSION"], left), 0)
+
+    def submit(self, text: str) -> int:
+        """Returns the cluster. After a `PoolError` the jobs may be queued all the same."""
+        with self._connected() as schedd:
+            try:
+                description = htcondor().Submit(text)
+                if url := description.issue_credentials():
+                    raise RefusedError(f"HTCondor needs a credential. Visit {url}, then submit.")
+                result = schedd.submit(description, spool=self.route.spool)
+            except (ValueError, RuntimeError) as error:
+                raise RefusedError(f"HTCondor cannot read the submit file: {error}") from None
+            self._owned += result.num_procs()
+            if self.route.spool:
+                schedd.spool(result)
+            return int(result.cluster())
+
+    def edit(self, units: Iterable[str] | None, values: Mapping[str, str]) -> None:
+        """Set attributes to ClassAd expressions, on those of `units` that are still queued."""
+        with self._connected() as schedd:
+            for constraint in self._constraints(units):
+                for attribute, value in values.items():
+                    try:
+                        schedd.edit(constraint, attribute, value)
+                    except htcondor().HTCondorException:
+                        # An edit that matches nothing raises too.
+                        if schedd.query(constraint, ["ProcId"], limit=1):
+                            raise
+
+    def remove(self, units: Iterable[str]) -> None:
+        with self._connected() as schedd:
+            for constraint in self._constraints(units):
+                schedd.act(htcondor().JobAction.Remove, constraint, ("by psesweep", 0))
+
+    def retrieve(self, units: Iterable[str]) -> None:
+        with self._connected() as schedd:
+            for constraint in self._constraints(units):
+                schedd.retrieve(constraint)
+
+    def recover(self) -> None:
+        """Allow the next call at once, in spite of a failure."""
+        self._outage, self._recount_at = None, 0.0
+
+    def _constraints(self, units: Iterable[str] | None) -> Iterator[str]:
+        if units is None:
+            yield self._ours
+            return
+        quoted = [f'"{unit}"' for unit in units]
+        for first in range(0, len(quoted), _UNITS_IN_A_CONSTRAINT):
+            some = ",".join(quoted[first : first + _UNITS_IN_A_CONSTRAINT])
+            yield f"{self._ours} && member(PsesweepUnit, {{{some}}})"
+
+    def _read_limits(self) -> dict[str, int]:
+        try:
+            settings = htcondor().RemoteParam(self._location)
+            return {name: int(settings[name]) for name in _DEFAULT_LIMITS}
+        except (htcondor().HTCondorException, KeyError, ValueError):
+            return dict(_DEFAULT_LIMITS)  # a site need not let its settings be read
+
+    @contextmanager
+    def _connected(self) -> Iterator[Any]:
+        if self._outage and time.monotonic() < self._outage[0]:
+            raise PoolError(str(self._outage[1]))
+        try:
+            with asking(f"schedd {self.route.schedd}" if self.route.schedd else "schedd"):
+                if self._location is None:
+                    self._location = self._locate()
+                yield htcondor().Schedd(self._location)
+        except RefusedError:
+            raise
+        except PoolError as error:
+            # A restarted schedd may listen on another port.
+            self._location, self._outage = None, (time.monotonic() + _REST_SECONDS, error)
+            raise
+
+    def _locate(self) -> Ad:
+        collector, name, _ = self.route
+        kind, directory = htcondor().DaemonType.Schedd, htcondor().Collector(collector)
+        if collector is None:
+            try:
+                local = directory.locate(kind)
+                if name in (None, local["Name"]):
+                    return local
+            except htcondor().HTCondorException:
+                if name is None:
+                    raise
+        listed = directory.locateAll(kind)
+        found = [ad for ad in listed if name in (None, ad["Name"])]
+        if len(found) != 1:
+            names = ", ".join(sorted(ad["Name"] for ad in listed)[:10]) or "none"
+            wanted = f"the schedd {name}" if name else "just one schedd; name one with 'schedd'"
+            raise PoolError(f"The collector does not list {wanted}. It lists: {names}.")
+        return found[0]

@@ -1,0 +1,39 @@
+"""Reads as much of the submit language as psesweep's own template uses."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from psesweep.errors import InputError
+
+_QUEUE = re.compile(r"^queue\s+(.+?)\s+from\s*\(\n(.*?)^\)", re.MULTILINE | re.DOTALL)
+_COMMAND = re.compile(r"^[ \t]*([\w.+]+)[ \t]*=[ \t]*(.*?)[ \t]*$", re.MULTILINE)
+_MACRO = re.compile(r"\$\((\w+)\)")
+
+
+@dataclass(frozen=True)
+class Description:
+    """One queue entry's submit commands."""
+
+    commands: dict[str, str]
+    item: dict[str, str]
+
+    def __getitem__(self, command: str) -> str:
+        """With macros filled in; empty if the command is absent."""
+        text = self.commands.get(command.lower(), "")
+        return _MACRO.sub(lambda macro: self.item.get(macro[1], macro[0]), text)
+
+    def listed(self, command: str, separator: str) -> list[str]:
+        return [name.strip() for name in self[command].strip('"').split(separator) if name.strip()]
+
+
+def read_descriptions(submit_file: Path) -> dict[str, Description]:
+    """By unit."""
+    text = submit_file.read_text(encoding="utf-8").replace("\\\n", " ")
+    if not (queue := _QUEUE.search(text)):
+        raise InputError("the mock pool needs a 'queue ... from (...)' statement.", submit_file)
+    commands = {name.lower(): value for name, value in _COMMAND.findall(text[: queue.start()])}
+    columns = queue[1].replace(",", " ").split()
+    rows = (row.split(maxsplit=len(columns) - 1) for row in queue[2].splitlines())
+    items = (dict(zip(columns, row, strict=True)) for row in rows)
+    return {item["unit"]: Description(commands, item) for item in items}

@@ -1,0 +1,113 @@
+"""A batch as files: its submit description and a script for each queue entry."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from psesweep.model.attempts import Attempt
+from psesweep.model.batches import (
+    BUNDLE_SECONDS,
+    LEASE_SECONDS,
+    SUBMIT_FILE,
+    Batch,
+    batch_folder,
+    event_log,
+)
+from psesweep.model.inputs import SNAPSHOTS
+from psesweep.model.jobs import Jobs
+from psesweep.model.sweep import Pool, Source, Sweep
+from psesweep.model.tokens import machine_list, pool_list, pool_token
+from psesweep.rendering.environment import Templates
+from psesweep.rendering.scripts import job_script
+from psesweep.rendering.submit_text import expression, further_commands, literal
+from psesweep.rendering.tasks import Task, TaskMaker
+
+SUBMIT_TEMPLATE = "psesweep.sub.j2"
+
+
+class BatchRenderer:
+    """Making one refuses whatever text a submit file could not carry."""
+
+    def __init__(
+        self, sweep: Sweep, jobs: Jobs, pools: Sequence[Pool], tasks: TaskMaker, study: Path
+    ) -> None:
+        self._jobs = jobs
+        self._tasks = tasks
+        self._study = study
+        self._templates = Templates(sweep.folder)
+        self._spooled = {pool.site for pool in pools if pool.spool}
+        literal(Source(str(study)))
+        self._sites = {
+            site: _site_variables(sweep, [pool for pool in pools if pool.site == site])
+            for site in {pool.site for pool in pools}
+        }
+
+    def files(self, batch: Batch, study_tag: str) -> Iterator[tuple[str, str]]:
+        """Each file's name in the batch's folder, and its text."""
+        folder = batch_folder(self._study, batch.number)
+        snapshots = os.path.relpath(self._study / SNAPSHOTS, folder)
+        rows = []
+        for unit in batch.units:
+            members = [(a.key, self._tasks.task(self._jobs.values(self._row(a)))) for a in unit]
+            yield f"{unit[0].unit}.sh", job_script(self._templates, members, snapshots)
+            rows.append(self._item(unit[0], [task for _, task in members], snapshots))
+        log = os.path.relpath(event_log(self._study, batch.number, batch.site), folder)
+        variables = self._sites[batch.site] | {
+            "study": study_tag,
+            "batch": batch.number,
+            "folder": literal(Source(str(folder))),
+            # A spooled log comes back only with the outputs, and then torn.
+            "log": None if batch.site in self._spooled else log,
+            "lease_seconds": LEASE_SECONDS,
+            "columns": list(rows[0]),
+            "rows": [list(row.values()) for row in rows],
+        }
+        yield SUBMIT_FILE, self._templates.render(SUBMIT_TEMPLATE, variables)
+
+    def _row(self, attempt: Attempt) -> int:
+        return self._jobs.row_of[attempt.key.job]
+
+    def _item(self, first: Attempt, tasks: Sequence[Task], snapshots: str) -> dict[str, object]:
+        """One row of the queue statement. Only its last column may hold commas."""
+        row, placement = self._row(first), first.placement
+        seconds = first.max_runtime and first.max_runtime + first.bundled * BUNDLE_SECONDS
+        requests = {
+            "gpu_count": int(self._jobs.gpus[row]),
+            "memory_mb": first.memory,
+            "disk_kb": int(self._jobs.disk[row]) * 1024,
+            "seconds": math.ceil(seconds),
+        }
+        inputs = dict.fromkeys(f"{snapshots}/{i.snapshot}" for task in tasks for i in task.inputs)
+        return {
+            "unit": first.unit,
+            "urgency": placement.rank,
+            "pools": pool_list(placement.pools),
+            "fallback": pool_list(placement.fallback),
+            "avoid": machine_list(placement.avoid),
+            "cores": int(self._jobs.cpus[row]),
+            **{name: amount for name, amount in requests.items() if amount},
+            "files": ",".join([f"{first.unit}.sh", *inputs]),
+        }
+
+
+def container_image(sweep: Sweep) -> str | None:
+    """A URL as it is, and a path made absolute."""
+    image = sweep.recipe.container
+    return image if image is None or "://" in image else str(sweep.folder / image)
+
+
+def _site_variables(sweep: Sweep, pools: Sequence[Pool]) -> dict[str, object]:
+    commands = {**sweep.condor, **pools[0].condor}
+    demands = [commands.pop(name) for name in list(commands) if name.lower() == "requirements"]
+    image = container_image(sweep)
+    return {
+        "name": literal(Source(sweep.name, sweep.file, sweep.lines.get("name"))),
+        "container": image and literal(Source(image, sweep.file, sweep.lines.get("container"))),
+        "pools": [
+            {"token": pool_token(pool.name), "constraint": expression(pool.constraint)}
+            for pool in pools
+        ],
+        "requirements": expression(demands[-1]) if demands else None,
+        "commands": further_commands(commands),
+    }

@@ -1,0 +1,63 @@
+"""The user's text, made safe for HTCondor's submit language."""
+
+import re
+from collections.abc import Mapping
+
+from psesweep.model.spelling import quoted
+from psesweep.model.sweep import Source
+
+_MACRO = re.compile(r"\$(?=\w*\()")
+# An unknown $$(name) holds the job, and crashes some schedds. No escape works in every place.
+_UNSPEAKABLE = re.compile(r"\$\$\(|\$\(DOLLAR|[\0\n\r]|\\$", re.IGNORECASE)
+_PLAIN_TEXT = re.compile(r"(?!(true|false|undefined)$)[^\W\d][\w.@/ -]*", re.IGNORECASE)
+_OURS = {
+    name: advice
+    for names, advice in {
+        "executable arguments transfer_executable shell": "Use 'command'.",
+        "environment": "Use 'environment'.",
+        "input transfer_input_files should_transfer_files preserve_relative_paths": "Use 'inputs'.",
+        "output error transfer_output_files transfer_output_remaps output_destination "
+        "when_to_transfer_output": "All that a job writes comes back to its folder.",
+        "request_cpus request_gpus request_memory request_disk allowed_execute_duration": (
+            "Use 'resources'."
+        ),
+        "universe container_image docker_image": "Use 'container'.",
+        "priority": "Use 'priority'.",
+        "max_retries retry_until success_exit_code on_exit_remove": "Use 'retries'.",
+        "max_idle max_materialize": "Use 'max_queued'.",
+        "queue log log_xml initialdir submit_event_notes leave_in_queue unit files cores urgency "
+        "pools fallback avoid seconds gpu_count memory_mb disk_kb": "Leave it out.",
+    }.items()
+    for name in names.split()
+}
+
+
+def literal(source: Source) -> str:
+    """Text that the submit language passes on unchanged."""
+    if found := _UNSPEAKABLE.search(source.text):
+        raise source.error(
+            f"HTCondor's submit language cannot carry the {quoted(found[0])} "
+            f"in {quoted(source.text)}."
+        )
+    return _MACRO.sub("$(DOLLAR)", source.text)
+
+
+def expression(source: Source) -> str:
+    """A ClassAd expression, on one line."""
+    text = " ".join(source.text.strip().splitlines())
+    return literal(Source(text, source.file, source.line))
+
+
+def further_commands(commands: Mapping[str, Source]) -> dict[str, str]:
+    """A `condor` mapping as submit commands."""
+    for name, value in commands.items():
+        if advice := _OURS.get(name.lower()):
+            raise value.error(f"psesweep sets the submit command '{name}' itself. {advice}")
+    return {name: _value(name, value) for name, value in commands.items()}
+
+
+def _value(name: str, value: Source) -> str:
+    # YAML has eaten the quotes of `+JobFlavour: "espresso"`, and the bare word would be undefined.
+    is_attribute = name.startswith("+") or name.upper().startswith("MY.")
+    text = literal(value)
+    return f'"{text}"' if is_attribute and _PLAIN_TEXT.fullmatch(text) else text

@@ -1,0 +1,73 @@
+"""One writer for each study, and a way to reach it."""
+
+import fcntl
+import json
+import os
+import socket
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from psesweep.errors import StudyError
+
+_LOCK = "lock"
+_REQUESTS = "cancel-*.json"
+_PATIENCE_SECONDS = 1.0
+"""Readers take the lock for an instant, to see whether it is free."""
+
+
+class StudyInUseError(StudyError):
+    """Another process is the study's writer."""
+
+
+@contextmanager
+def writer_lock(study: Path, role: str) -> Iterator[None]:
+    """The kernel drops the lock when its process dies, so there is never a stale one."""
+    study.mkdir(parents=True, exist_ok=True)
+    with (study / _LOCK).open("a+") as file:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not _try_lock(file.fileno(), fcntl.LOCK_EX):
+            if time.monotonic() > deadline:
+                raise StudyInUseError(
+                    f"The study in {study} is in use by {writer(study) or 'another process'}. "
+                    "Watch it with 'psesweep status', or stop it with 'psesweep cancel'."
+                )
+            time.sleep(0.05)
+        file.truncate(0)
+        file.write(f"{role} (process {os.getpid()} on {socket.gethostname()})")
+        file.flush()
+        yield
+
+
+def writer(study: Path) -> str | None:
+    """Who holds the lock, if anyone does."""
+    with suppress(FileNotFoundError), (study / _LOCK).open() as file:
+        if not _try_lock(file.fileno(), fcntl.LOCK_SH):
+            return file.read() or "another process"
+    return None
+
+
+def request_cancel(study: Path, jobs: Sequence[str] | None) -> Path:
+    """Ask the writer to cancel these jobs, or all. It deletes the file once it has."""
+    path = study / _REQUESTS.replace("*", uuid.uuid4().hex)
+    partial = path.with_suffix(".partial")
+    partial.write_text(json.dumps(jobs))
+    return partial.rename(path)
+
+
+def cancel_requests(study: Path) -> dict[Path, list[str] | None]:
+    requests = {}
+    for path in study.glob(_REQUESTS):
+        with suppress(FileNotFoundError):
+            requests[path] = json.loads(path.read_text())
+    return requests
+
+
+def _try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,48 @@
+"""Attempts as rows of the store, and back."""
+
+import json
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any
+
+from psesweep.model.attempts import Attempt, AttemptKey, Eviction, Placement, State
+
+_PLAIN = (
+    *("fingerprint", "batch", "unit", "site", "submitted", "memory", "max_runtime", "handle"),
+    *("pool", "machine", "started", "ended", "runtime", "predicted", "exit_code", "outgrew"),
+    *("cause", "detail", "accepted_for"),
+)
+_FLAGS = ("bundled", "rescue", "excused")
+ATTEMPT_COLUMNS = ("job", "number", "placement", "evictions", "state", "stopping", *_FLAGS, *_PLAIN)
+_as_they_are = attrgetter("state", "stopping", *_FLAGS, *_PLAIN)
+
+
+def attempt_row(attempt: Attempt) -> tuple[Any, ...]:
+    placement, evictions = json.dumps(attempt.placement), json.dumps(attempt.evictions)
+    return (*attempt.key, placement, evictions, *_as_they_are(attempt))
+
+
+def attempt_from(row: tuple[Any, ...]) -> Attempt:
+    job, number, placement, evictions, state, stopping, bundled, rescue, excused, *plain = row
+    return Attempt(
+        key=AttemptKey(job, number),
+        placement=_placement(placement),
+        evictions=_evictions(evictions),
+        state=State(state),
+        stopping=State(stopping) if stopping else None,
+        bundled=bool(bundled),
+        rescue=bool(rescue),
+        excused=bool(excused),
+        **dict(zip(_PLAIN, plain, strict=True)),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _placement(text: str) -> Placement:
+    pools, rank, avoid, fallback = json.loads(text)
+    return Placement(tuple(pools), rank, tuple(avoid), tuple(fallback))
+
+
+@lru_cache(maxsize=16)
+def _evictions(text: str) -> tuple[Eviction, ...]:
+    return tuple(Eviction(*eviction) for eviction in json.loads(text))

@@ -1,0 +1,134 @@
+"""Why jobs failed, grouped by cause, and one job's whole story."""
+
+import os
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from psesweep.errors import InputError
+from psesweep.model.attempts import Attempt, JobStatus, State
+from psesweep.model.batches import attempt_folder, batch_folder
+from psesweep.model.record import FailureGroup, JobRecord, StudyRecord
+from psesweep.model.spelling import quoted
+from psesweep.model.sweep import STDERR_FILE
+from psesweep.store.database import Store
+from psesweep.store.lock import writer
+from psesweep.study import sites
+from psesweep.study.record import read_record
+from psesweep.study.workspace import Workspace
+
+_TAIL_BYTES = 2000
+_TAIL_LINES = 8
+
+
+@dataclass(frozen=True)
+class Story:
+    job: JobRecord
+    folders: Sequence[Path | None]
+    """For each attempt, as is `stderr`; None where nothing came back."""
+    stderr: Sequence[str]
+    waiting: str | None
+    """Why it is not running, unless it is, or has finished."""
+    rerun: str | None
+    """A shell command that runs its latest attempt again on this machine."""
+
+
+def failure_groups(record: StudyRecord) -> list[FailureGroup]:
+    """Causes that still matter come first, the commonest leading."""
+    by_cause: dict[str, list[tuple[JobRecord, Attempt]]] = defaultdict(list)
+    for job in record.jobs:
+        for attempt in filter(_went_wrong, job.attempts):
+            by_cause[attempt.cause or "unknown"].append((job, attempt))
+        if job.result_error and job.accepted:
+            by_cause["unreadable result"].append((job, job.accepted))
+    groups = [_group(record, cause, cases) for cause, cases in by_cause.items()]
+    return sorted(groups, key=lambda group: (group.recovered - len(group.jobs), -len(group.jobs)))
+
+
+def story(workspace: Workspace, prefix: str) -> Story:
+    job = _find(read_record(workspace, include_retired=True).jobs, prefix)
+    folders = [attempt_folder(workspace.folder, attempt) for attempt in job.attempts]
+    return Story(
+        job=job,
+        folders=[folder if folder.exists() else None for folder in folders],
+        stderr=[stderr_tail(workspace.folder, attempt) for attempt in job.attempts],
+        waiting=_why_waiting(workspace, job),
+        rerun=_rerun_command(workspace.folder, job.attempts[-1]) if job.attempts else None,
+    )
+
+
+def stderr_tail(study: Path, attempt: Attempt) -> str:
+    """The end of the job's standard error, or else of its script's."""
+    script_errors = batch_folder(study, attempt.batch) / f"{attempt.unit}.err"
+    for path in (attempt_folder(study, attempt) / STDERR_FILE, script_errors):
+        if path.is_file():
+            with path.open("rb") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+                lines = file.read().decode(errors="replace").strip("\n").splitlines()
+            return "\n".join(lines[-_TAIL_LINES:])
+    return ""
+
+
+def _went_wrong(attempt: Attempt) -> bool:
+    vanished = attempt.state is State.LOST and attempt.handle is not None and not attempt.bundled
+    return attempt.state in (State.FAILED, State.HELD) or attempt.removed_by_others or vanished
+
+
+def _group(
+    record: StudyRecord, cause: str, cases: Sequence[tuple[JobRecord, Attempt]]
+) -> FailureGroup:
+    jobs = list({job.id: job for job, _ in cases}.values())
+    job, latest = max(cases, key=lambda case: case[1].ended or 0.0)
+    places = (attempt.machine or attempt.pool for _, attempt in cases)
+    return FailureGroup(
+        cause=cause,
+        jobs=[each.id for each in jobs],
+        recovered=sum(j.status is JobStatus.DONE and not j.result_error for j in jobs),
+        shared=_shared_values(jobs, record.jobs),
+        machines=dict(Counter(filter(None, places)).most_common()),
+        detail=job.result_error if latest.state is State.DONE else latest.detail,
+        stderr=stderr_tail(record.folder, latest),
+    )
+
+
+def _shared_values(some: Sequence[JobRecord], everyone: Sequence[JobRecord]) -> Mapping[str, str]:
+    return {
+        name: value
+        for name, value in some[0].parameters.items()
+        if all(job.parameters.get(name) == value for job in some)
+        and not all(job.parameters.get(name) == value for job in everyone)
+    }
+
+
+def _find(jobs: Sequence[JobRecord], prefix: str) -> JobRecord:
+    found = [job for job in jobs if job.id.startswith(prefix.strip().lower())]
+    if not found:
+        raise InputError(
+            f"No job's id starts with {quoted(prefix)}. 'psesweep results' lists them."
+        )
+    if len(found) > 1:
+        some = ", ".join(job.id for job in found[:3])
+        raise InputError(
+            f"{len(found)} ids start with {quoted(prefix)}, such as {some}. Give more."
+        )
+    return found[0]
+
+
+def _why_waiting(workspace: Workspace, job: JobRecord) -> str | None:
+    if job.status is JobStatus.QUEUED:
+        attempt = next(a for a in job.attempts if a.state is State.QUEUED)
+        with Store.reading(workspace.folder) as store:
+            backend = sites.backend_of(store, workspace.folder, workspace.known_pools)
+        return f"It may run on {', '.join(attempt.placement.pools)}. {backend.why_waiting(attempt)}"
+    if job.status not in (JobStatus.NEW, JobStatus.STALE) or job.retired:
+        return None
+    if follower := writer(workspace.folder):
+        return f"{follower} has not submitted it: it queues only a window of the selected jobs."
+    return "It has not been submitted. Run 'psesweep submit'."
+
+
+def _rerun_command(study: Path, attempt: Attempt) -> str:
+    script = batch_folder(study, attempt.batch) / f"{attempt.unit}.sh"
+    return f'cd "$(mktemp -d)" && sh {shlex.quote(str(script))} {attempt.key}'

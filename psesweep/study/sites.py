@@ -1,0 +1,119 @@
+"""A sweep's pools, and the backend that reaches them."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from psesweep.backends import condor, mock
+from psesweep.backends.protocol import LiveBackend
+from psesweep.errors import PoolError
+from psesweep.model.attempts import Attempt
+from psesweep.model.events import Event
+from psesweep.model.sweep import Pool, Size, Source, Sweep
+from psesweep.store.database import Store
+
+
+def mock_pools(sweep: Sweep) -> tuple[Pool, ...]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    pools = sweep.pools or (Pool("local"),)
+    return tuple(replace(p, slots=cores or 1) if p.slots is None else p for p in pools)
+
+
+def surveyed_pools(sweep: Sweep) -> tuple[Pool, ...]:
+    """As the collector sees them now."""
+    for pool in sweep.pools:
+        condor.check_expression(pool.constraint)
+    if sweep.pools:
+        return tuple(map(condor.measure, sweep.pools))
+    return tuple(condor.discover()) or (Pool("any", slots=0, counted=True),)
+
+
+def remembered_pools(sweep: Sweep, study: Path) -> tuple[Pool, ...]:
+    """The sweep's pools, with what the collector said of them at the latest `submit`."""
+    with Store.reading(study) as store:
+        notes = {note["name"]: note for note in store.note("pools") or ()}
+    pools = sweep.pools or tuple(Pool(n, Source(note["constraint"])) for n, note in notes.items())
+    return tuple(_recalled(pool, notes.get(pool.name)) for pool in pools)
+
+
+def planning_pools(sweep: Sweep, study: Path, notify: Callable[[str], None]) -> tuple[Pool, ...]:
+    """HTCondor is asked only for slots that the sweep does not state."""
+    remembered = remembered_pools(sweep, study)
+    if sweep.pools and all(pool.slots is not None for pool in sweep.pools):
+        return remembered
+    try:
+        return surveyed_pools(sweep)
+    except PoolError as error:
+        if not remembered:
+            notify("No HTCondor pool is at hand, so this is for this machine's cores.")
+            return mock_pools(sweep)
+        if unknown := [pool.name for pool in remembered if pool.slots is None]:
+            raise PoolError(
+                f"{error} To work without HTCondor, give pool '{unknown[0]}' its 'slots', "
+                "or use --mock."
+            ) from None
+        notify("HTCondor does not answer, so this is for the pools as they last were.")
+        return remembered
+
+
+def pool_notes(pools: Sequence[Pool]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": pool.name,
+            "constraint": pool.constraint.text,
+            "slots": pool.slots,
+            "benchmark": pool.benchmark,
+            "sizes": sorted(pool.sizes),
+        }
+        for pool in pools
+    ]
+
+
+def routes_to(pools: Sequence[Pool], in_use: Mapping[str, Any]) -> dict[str, condor.Route]:
+    """Each site's schedd, by name, having checked that it answers.
+
+    A site `in_use` keeps the schedd that holds its jobs, even from another login machine.
+    """
+    wanted = {pool.site: condor.Route(pool.collector, pool.schedd, pool.spool) for pool in pools}
+    wanted |= {site: condor.Route(*route) for site, route in in_use.items()}
+    return {
+        site: route._replace(schedd=condor.Schedd(route, "").name())
+        for site, route in wanted.items()
+    }
+
+
+def backend_of(store: Store, study: Path, pools: Sequence[Pool]) -> LiveBackend:
+    """The backend that holds a stored study's jobs."""
+    if store.note("mock"):
+        return mock.MockBackend(study, pools, seed=store.next_batch())
+    return _condor_backend(store, study, pools)
+
+
+def peek(study: Path, is_mock: bool, pools: Sequence[Pool], live: Sequence[Attempt]) -> list[Event]:
+    if is_mock:
+        return mock.peek(study, live)
+    with Store.reading(study) as store:
+        backend = _condor_backend(store, study, pools)
+    backend.adopt(live)
+    with suppress(PoolError):
+        return backend.peek()
+    return []
+
+
+def _condor_backend(store: Store, study: Path, pools: Sequence[Pool]) -> condor.CondorBackend:
+    routes = {site: condor.Route(*route) for site, route in store.note("routes").items()}
+    return condor.CondorBackend(study, store.note("tag"), pools, routes)
+
+
+def _recalled(pool: Pool, note: Mapping[str, Any] | None) -> Pool:
+    if note is None or note["constraint"] != pool.constraint.text:
+        return pool
+    return replace(
+        pool,
+        slots=note["slots"] if pool.slots is None else pool.slots,
+        benchmark=note["benchmark"],
+        sizes=frozenset(Size(*size) for size in note["sizes"]),
+    )
