@@ -91,6 +91,8 @@ class Controller:
         self._repoint(directions, slots, now)
         for rescue in directions.rescues:
             self._rescue(rescue)
+        beaten = [self.ledger.live[key] for key in directions.beaten]
+        self.ledger.stop(beaten, State.DISCARDED, "its duplicate was far ahead")
 
     def cancel(self, jobs: Collection[str] | None, cause: str) -> None:
         """Remove these jobs, or all, and do not submit them again."""

@@ -33,6 +33,8 @@ class Directions:
     seconds: Floats
     """Expected runtime on the planned pool; NaN while nothing is known."""
     rescues: tuple[Rescue, ...] = ()
+    beaten: tuple[AttemptKey, ...] = ()
+    """Running attempts that can no longer finish before their duplicate."""
     forecast: Forecast | None = None
     warnings: tuple[str, ...] = ()
     """For the user, such as a deadline that cannot be met. Each distinct one is shown once."""
