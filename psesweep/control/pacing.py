@@ -6,6 +6,8 @@ _LEAST_REST = 0.5
 _REST_A_JOB = 3e-4
 """Several times what a review costs for each waiting job. A clock would make runs unrepeatable."""
 _REVIEWS_A_HORIZON = 20
+_LEAST_HORIZON = 0.3
+"""Of the time spent so far: near the end, little is left to win."""
 _FIRST_REVIEWS = 0.25
 """Of the time spent so far: early on, every moment in which nothing finishes is news."""
 _EVIDENCE_GROWTH = 1.3
@@ -21,12 +23,14 @@ class Pacing:
         self._rest = 0.0
         self._ended = 0
 
-    def reviewed(self, now: float, waiting: int, ended: int, span: float) -> None:
-        """`span` is the time that the sweep has left or, if more, that a typical job takes."""
+    def reviewed(self, now: float, waiting: int, ended: int, left: float | None) -> None:
+        """`left` is the forecast, if there is one."""
         self._first = now if self._first is None else self._first
         self._latest, self._ended = now, ended
         self._rest = _LEAST_REST + _REST_A_JOB * waiting
-        wanted = min(span / _REVIEWS_A_HORIZON, _FIRST_REVIEWS * (now - self._first))
+        wanted = age = now - self._first
+        if left is not None:
+            wanted = min(max(left, _LEAST_HORIZON * age) / _REVIEWS_A_HORIZON, _FIRST_REVIEWS * age)
         self.interval = max(wanted, self._rest)
 
     def due(self, now: float, ended: int, urgent: bool, idle: bool) -> bool:

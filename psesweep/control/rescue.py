@@ -9,12 +9,15 @@ from psesweep.control.ledger import Ledger
 from psesweep.control.progress import overrun, remaining
 from psesweep.control.spending import Purse
 from psesweep.model.arrays import Bools, Floats, Ints
-from psesweep.model.attempts import Attempt
+from psesweep.model.attempts import Attempt, AttemptKey
 from psesweep.model.estimates import Running
 
 _LATE = 1.1
 _HUNG_SIGMAS, _HUNG_OVERRUN = 4.0, np.log(3)
 _MOST_RESCUES = 200
+_MOST_DUPLICATES = 3
+_STAKES = 0.7
+_LUCK = 0.25
 
 
 class _Nerve(NamedTuple):
@@ -41,6 +44,7 @@ class Stragglers:
     width: Ints
     open_to: Bools
     """(attempts, pools) where each may start again; nowhere if it may not be rescued."""
+    racing: Bools
     duplicate: bool
     purse: Purse
 
@@ -50,7 +54,7 @@ class Stragglers:
         `ready` is when each core comes free, and `horizon` when the waiting jobs will be done.
         """
         nerve = _DUPLICATE if self.duplicate else _MOVE
-        left = remaining(self.running, nerve.quantile)
+        left = np.where(self.racing, 0, remaining(self.running, nerve.quantile))
         redo = self._redo(left)
         free = [times.copy() for times in ready]
         restarts = []
@@ -66,7 +70,7 @@ class Stragglers:
             best = int(ends.argmin())
             if nerve.gain * ends[best] > left[index]:
                 # One that cannot be helped may still end early, so it only lowers the stakes.
-                horizon = max(horizon, 0.7 * left[index])
+                horizon = max(horizon, _STAKES * left[index])
                 continue
             # The first slot to come free takes it, so every pool allowed must be good enough.
             enough = min(max(_LATE * ends[best], horizon / _LATE), left[index] / nerve.gain)
@@ -74,7 +78,7 @@ class Stragglers:
             self.purse.pay(*bill, restarts[-1].pools)
             free[best][:width] = ends[best]
             free[best].sort()
-            horizon = max(horizon, 0.7 * ends[best])
+            horizon = max(horizon, _STAKES * ends[best])
         return restarts
 
     def _redo(self, left: Floats) -> Floats:
@@ -95,8 +99,24 @@ class Stragglers:
         return np.asarray(seconds)
 
 
-def may_restart(ledger: Ledger, attempt: Attempt) -> bool:
-    """A job is rescued at most once, so a wrong estimate cannot chase it from pool to pool."""
-    if attempt.bundled or attempt.stopping:
-        return False
-    return not any(earlier.rescue for earlier in ledger.current(attempt.key.job))
+def beaten(running: Running) -> list[AttemptKey]:
+    """Attempts that even with luck would end after an unlucky duplicate, and so waste a slot."""
+    lucky, unlucky = remaining(running, _LUCK), remaining(running, 1 - _LUCK)
+    each = np.arange(len(running.row))
+    unlucky *= np.maximum(running.afresh.seconds[each, running.pool] / running.believed, 1)
+    unlucky[[bool(attempt.stopping) for attempt in running.attempts]] = np.inf
+    rows, job = np.unique(running.row, return_inverse=True)
+    soonest = np.full(len(rows), np.inf)
+    np.minimum.at(soonest, job, unlucky)
+    return [running.attempts[index].key for index in np.flatnonzero(lucky > soonest[job])]
+
+
+def racing(ledger: Ledger, attempt: Attempt) -> bool:
+    """Whether it is being replaced already, or has a duplicate."""
+    return bool(attempt.stopping) or sum(a.live for a in ledger.attempts(attempt.key.job)) > 1
+
+
+def may_restart(ledger: Ledger, attempt: Attempt, duplicate: bool) -> bool:
+    """A job moves only once, so a wrong estimate cannot chase it from pool to pool."""
+    rescues = sum(earlier.rescue for earlier in ledger.current(attempt.key.job))
+    return not attempt.bundled and rescues < (_MOST_DUPLICATES if duplicate else 1)

@@ -33,6 +33,7 @@ class Shares:
         self._started_any = False
         self._limit = np.full(len(pools), np.inf)
         self._unmet_since = np.full(len(pools), np.inf)
+        self._judged = np.full(len(pools), -np.inf)
         self._peak = np.zeros(len(pools), dtype=np.int64)
         self._ended_seen: int | None = None
 
@@ -63,16 +64,19 @@ class Shares:
 
     def _settle(self, now: float) -> bool:
         cycle = self.latency if self._started_any else _NEGOTIATION_SECONDS
-        refused = now - self._unmet_since >= 2.5 * cycle + _GRACE_SECONDS
+        refused = now - np.maximum(self._unmet_since, self._judged) >= _patience(cycle)
         shrank = refused & (self._peak < 0.9 * self.usable)
         self._limit[refused] = self._peak[refused]
-        self._unmet_since[refused], self._peak[refused] = now, 0
+        self._judged[refused], self._peak[refused] = now, 0
         return bool(shrank.any())
 
     def _note_latency(self, grew: Bools, now: float) -> None:
         self._started_any |= bool(grew.any())
-        waited = (now - self._unmet_since)[grew].max(initial=0.0)
-        self.latency = min(max(self.latency, waited), _NEGOTIATION_SECONDS)
+        waited = np.where(grew, now - self._unmet_since, 0.0)
+        self.latency = min(max(self.latency, waited.max()), _NEGOTIATION_SECONDS)
+        # It was only waiting for the next negotiation, so it was judged too soon.
+        hasty = (self._judged > self._unmet_since) & (waited < _patience(_NEGOTIATION_SECONDS))
+        self._limit[grew & hasty] = np.inf
 
     def _cores(self, attempts: Sequence[Attempt]) -> Ints:
         cores = [0] * len(self._index)
@@ -92,3 +96,7 @@ class Shares:
     def _width(self, attempt: Attempt) -> int:
         row = self._jobs.row_of.get(attempt.key.job)
         return 1 if row is None else self._jobs.cpus.item(row)
+
+
+def _patience(cycle: float) -> float:
+    return 2.5 * cycle + _GRACE_SECONDS

@@ -12,7 +12,7 @@ from psesweep.control.outlook import Outlook
 from psesweep.control.pacing import Pacing
 from psesweep.control.placement import allowed_pools, ranks, top_rank
 from psesweep.control.progress import remaining
-from psesweep.control.rescue import Restart, Stragglers, may_restart
+from psesweep.control.rescue import Restart, Stragglers, beaten, may_restart, racing
 from psesweep.control.shares import Shares
 from psesweep.control.spending import Purse
 from psesweep.estimation.estimator import Estimator
@@ -115,7 +115,7 @@ class Steering:
         restarts = self._restarts(ledger, survey, plan)
         directions = self._direct(ledger, survey, plan, restarts)
         self._take_stock(survey, plan)
-        span = directions.forecast.seconds if directions.forecast else np.inf
+        span = directions.forecast.seconds if directions.forecast else None
         self.pacing.reviewed(now, len(waiting), len(ledger.ended), span)
         self._short_of_cores = False
         return directions
@@ -159,6 +159,7 @@ class Steering:
             rank=rank[order],
             seconds=seconds[order] if known else np.full(len(rows), np.nan),
             rescues=tuple(map(self._rescue, restarts)),
+            beaten=tuple(beaten(self.estimator.running)),
             forecast=self.forecast(survey, plan, restarts),
         )
 
@@ -169,13 +170,15 @@ class Steering:
         permitted = np.ones(running.afresh.seconds.shape, dtype=bool)
         open_to = outlook.serving(running.row, outlook.available(running.row, permitted))
         first_in_line = self._level[running.row] >= self._level[survey.rows].max(initial=0)
-        once = [may_restart(ledger, attempt) for attempt in running.attempts]
+        duplicate = self._policy.stragglers == "duplicate"
+        once = [may_restart(ledger, attempt, duplicate) for attempt in running.attempts]
         open_to &= (first_in_line & np.array(once, dtype=bool))[:, None]
         stragglers = Stragglers(
             running,
             self._jobs.cpus[running.row],
             open_to,
-            duplicate=self._policy.stragglers == "duplicate",
+            racing=np.array([racing(ledger, a) for a in running.attempts], dtype=bool),
+            duplicate=duplicate,
             purse=Purse(self._pools, survey.problem.goals, np.inf),
         )
         return stragglers.choose(survey.problem.slot_ready, plan.makespan, self._shares.latency)
