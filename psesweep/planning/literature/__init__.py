@@ -1,5 +1,68 @@
 """The schedulers of the literature, as small rules plugged into a few engines."""
 
-from typing import Any
+from collections.abc import Mapping
 
-PLANNERS: dict[str, Any] = {}
+from psesweep.planning.literature import (
+    batch,
+    colonies,
+    dispatchers,
+    genetic,
+    immediate,
+    swarms,
+    trajectories,
+    walkers,
+)
+from psesweep.planning.literature.limits import LARGE, SMALL, limited
+from psesweep.planning.protocol import Planner
+
+_ONE_QUICK_PASS: Mapping[str, Planner] = {
+    "random": immediate.random,
+    "fcfs": immediate.fcfs,
+    "olb": immediate.olb,
+    "met": immediate.met,
+    "mct": immediate.mct,
+    "edd": immediate.edd,
+    "erd": immediate.erd,
+    "ssac": immediate.ssac,
+    "xu": dispatchers.Xu.planner(),
+    "yan": dispatchers.Yan.planner(),
+    "baco": dispatchers.Baco.planner(),
+    "sathish": dispatchers.Sathish.planner(),
+    "chen": dispatchers.Chen.planner(),
+}
+_COSTLIER: Mapping[str, Planner] = {
+    "min-min": batch.min_min,
+    "max-min": batch.max_min,
+    "sufferage": batch.sufferage,
+    "rasa": batch.rasa,
+    "filter-min-min": batch.filter_min_min,
+    "sita": walkers.Sita.planner(),
+    "antz": walkers.AntZ.planner(),
+    "zehua": walkers.Zehua.planner(),
+    "ritchie": colonies.Ritchie.planner(),
+    "lorpunmanee": colonies.Lorpunmanee.planner(),
+    "mathiyalagan": colonies.Mathiyalagan.planner(),
+    "mathiyalagan-enhanced": colonies.MathiyalaganEnhanced.planner(),
+    "banerjee": colonies.Banerjee.planner(),
+    "fidanova": colonies.Fidanova.planner(),
+    "kousalya": colonies.Kousalya.planner(),
+    "palmieri": colonies.Palmieri.planner(),
+    "qaco": colonies.Qaco.planner(),
+    "helmy": colonies.Helmy.planner(),
+    "h2aco": colonies.H2aco.planner(),
+    "ga": genetic.Genetic.planner(),
+    "gsa": genetic.GeneticAnnealing.planner(),
+    "gwo": swarms.GreyWolf.planner(),
+    "dpso": swarms.DiscreteParticles.planner(),
+    "ipso": swarms.ImmuneParticles.planner(),
+    "qpso": swarms.QuantumParticles.planner(),
+    "selvarani": swarms.GroupedParticles.planner(),
+    "sa": trajectories.Annealing.planner(),
+    "tabu": trajectories.Tabu.planner(),
+}
+
+PLANNERS: Mapping[str, Planner] = {
+    name: limited(name, planner, most_jobs)
+    for planners, most_jobs in [(_ONE_QUICK_PASS, LARGE), (_COSTLIER, SMALL)]
+    for name, planner in planners.items()
+}

@@ -1,0 +1,141 @@
+"""Published dispatchers whose ants walk a graph of pools, and know only what they meet.
+
+The papers' networks are physical ones. Here the pools form a ring with a random shortcut from
+each, which is a small world. An ant that meets no pool that its job may use takes the fastest.
+"""
+
+import numpy as np
+
+from psesweep.model.arrays import Floats, Ints
+from psesweep.planning.literature.construction import roulette
+from psesweep.planning.literature.dispatch import Dispatcher
+from psesweep.planning.literature.search import TINY
+
+
+class Walker(Dispatcher):
+    hops = 3
+
+    def begin(self) -> None:
+        pools = np.arange(self.workload.pools)
+        self.link = np.zeros((len(pools), len(pools)))
+        """(pools, pools) the pheromone on each link; 0 where there is none."""
+        for other in np.roll(pools, 1), self.rng.permutation(pools):
+            self.link[pools, other] = self.link[other, pools] = 1.0
+
+    def walk(self, origin: Ints, lure: Floats | float = 1.0) -> Ints:
+        """(ants, hops + 1) paths drawn by link × lure. An ant turns back only at a dead end."""
+        ant, path = np.arange(len(origin)), [origin]
+        fresh = np.ones((len(origin), self.workload.pools))
+        for _ in range(self.hops):
+            fresh[ant, path[-1]] = TINY
+            weight = self.link[path[-1]] * (lure + TINY) * fresh
+            path.append(roulette(np.log(weight), self.rng).argmax(axis=1))
+        return np.transpose(path)
+
+    def response(self, job: int) -> Floats:
+        """(pools,) about how long the job would take to come back."""
+        return np.asarray(self.backlog + self.workload.etc[job] + TINY)
+
+    def best_met(self, job: int, met: Ints, merit: Floats) -> Floats:
+        """(pools,) appeals: a positive `merit` on the pools met, and below that their speed."""
+        appeal: Floats = -self.workload.etc[job]
+        appeal[met] = merit[met]
+        return appeal
+
+    def anywhere(self, ants: int = 1) -> Ints:
+        return self.rng.integers(self.workload.pools, size=ants)
+
+
+class Sita(Walker):
+    """SITA (Srinivasan et al., 2005): explorers vote for a pool, and an allocator ant claims it.
+
+    There is a trail for time and one for cost. Reading: cost counts if the goals weigh it or set a
+    budget. Four explorers each report the best pool on their path, and the pool with the most
+    reports wins. The allocator halves that pool's time trail, and completions restore it.
+    """
+
+    explorers = 4
+
+    def begin(self) -> None:
+        super().begin()
+        goals, price = self.workload.goals, self.workload.cost_per_hour
+        thrifty = goals.budget is not None or goals.weights.get("cost", 0.0) > 0
+        self.time_trail = np.ones(self.workload.pools)
+        self.cost_trail = 1 / (0.1 + thrifty * price / (price.max() + TINY))
+
+    def appeal(self, job: int) -> Floats:
+        path = self.walk(self.anywhere(self.explorers), self.time_trail * self.cost_trail)
+        merit = self.workload.pheromone[job] * self.cost_trail / self.response(job)
+        reported = path[np.arange(self.explorers), merit[path].argmax(axis=1)]
+        votes = np.bincount(reported, minlength=self.workload.pools)
+        return self.best_met(job, reported, votes + 0.5 * merit / merit.max())
+
+    def sent(self, job: int, pool: int) -> None:
+        self.time_trail[pool] *= 0.5 ** (1 / self.slots[pool])
+
+    def completed(self, job: int, pool: int) -> None:
+        self.time_trail[pool] = min(self.time_trail[pool] * 2 ** (1 / self.slots[pool]), 1.0)
+
+
+class AntZ(Walker):
+    """AntZ (Ludwig and Moallem, 2011): ants spread news of load, and follow it to light pools.
+
+    Each pool keeps a table of the loads that passing ants have seen. An ant takes a random link by
+    the mutation rate, which decays with each hop, and otherwise goes to the table's lightest pool.
+    Reading: load includes the ant's own job, which it leaves at the lightest pool on its path.
+    """
+
+    mutation, decay = 0.5, 0.2
+
+    def begin(self) -> None:
+        super().begin()
+        self.table = np.where(self.link > 0, self.backlog, np.inf)
+
+    def appeal(self, job: int) -> Floats:
+        path = self.anywhere().tolist()
+        for hop in range(self.hops):
+            here = path[-1]
+            self.table[here, path] = self.backlog[path]
+            if self.rng.random() < self.mutation - hop * self.decay:
+                path.append(roulette(np.log(self.link[here]), self.rng).argmax())
+            else:
+                load = self.table[here] + self.workload.etc[job]
+                load[path] = np.inf
+                path.append(load.argmin())
+        return self.best_met(job, np.array(path), 1 / self.response(job))
+
+    def completed(self, job: int, pool: int) -> None:
+        self.table[self.link[pool] > 0, pool] = self.backlog[pool]
+
+
+class Zehua(Walker):
+    """Zehua and Xuejie (2010): ants from overloaded and idle pools balance a network that evolves.
+
+    An ant links the heaviest pool on its path to the lightest, and links that go unused fade away.
+    Reading: a job arrives at a random pool, and stays unless that leaves the pool with more than
+    the mean backlog. Only the arriving job moves. The first links never fade.
+    """
+
+    persistence, faintest = 0.9, 0.1
+
+    def begin(self) -> None:
+        super().begin()
+        self.backbone = self.link.copy()
+
+    def appeal(self, job: int) -> Floats:
+        home, response = self.anywhere(), self.response(job)
+        overloaded = response[home[0]] > self.backlog.mean()
+        return self.best_met(job, self._balance(home) if overloaded else home, 1 / response)
+
+    def completed(self, job: int, pool: int) -> None:
+        if self.backlog[pool] < 0.5 * self.backlog.mean():
+            self._balance(np.array([pool]))
+
+    def _balance(self, origin: Ints) -> Ints:
+        """Send out one ant, and return its path."""
+        path: Ints = self.walk(origin)[0]
+        heaviest, lightest = path[self.backlog[path].argmax()], path[self.backlog[path].argmin()]
+        faded = self.persistence * self.link[path]
+        self.link[path] = np.maximum(faded * (faded > self.faintest), self.backbone[path])
+        self.link[heaviest, lightest] += 1.0
+        return path

@@ -1,0 +1,115 @@
+"""Plan a workload trace on the pools of a file, for comparing planners."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self, TypedDict
+
+import numpy as np
+
+from psesweep.errors import InputError
+from psesweep.instances.swf import Trace, count_reasons, read_trace
+from psesweep.model.arrays import Ints
+from psesweep.model.planning import Plan
+from psesweep.model.sweep import Pool, Source
+from psesweep.planning import check_planner
+from psesweep.planning.literature.coallocation import TraceProblem
+from psesweep.planning.literature.traces import plan_trace
+from psesweep.planning.protocol import Stop
+from psesweep.planning.registry import DEFAULT_ITERATIONS
+from psesweep.planning.workload import JOULES_PER_KWH
+from psesweep.sweep import read_pools
+
+
+class Placement(TypedDict):
+    job: int
+    """The trace's own number."""
+    start: float
+    end: float
+    cores: dict[str, int]
+    """For each pool that the job uses."""
+
+
+@dataclass(frozen=True)
+class TraceSolution:
+    makespan: float
+    lower_bound: float
+    flowtime: float
+    """The sum of each job's time from its arrival to its end."""
+    mean_wait: float
+    balance: float
+    """The coefficient of variation, between pools, of the time for which a core is busy."""
+    energy: float
+    """Kilowatt-hours."""
+    seconds: float
+    placements: list[Placement]
+
+
+@dataclass(frozen=True, eq=False)
+class TraceInstance:
+    """A trace and the pools to plan it on. A pool of no stated speed runs at the trace's own."""
+
+    trace: Trace
+    pools: Sequence[Pool]
+
+    @classmethod
+    def read(cls, trace_file: Path, pools_file: Path) -> Self:
+        pools = read_pools(pools_file)
+        for pool in pools:
+            if pool.slots is None:
+                raise InputError(f"pool '{pool.name}' needs `slots` to plan a trace.", pools_file)
+        staffed = [pool for pool in pools if pool.slots]
+        if not staffed:
+            raise InputError("no pool has any slots.", pools_file)
+        return cls(read_trace(trace_file, sum(pool.slots or 0 for pool in staffed)), staffed)
+
+    @property
+    def warning(self) -> str | None:
+        """Tells the user of the rows that were left out."""
+        if not (left_out := sum(self.trace.dropped.values())):
+            return None
+        rows = left_out + len(self.trace.number)
+        return f"left out {left_out:,} of {rows:,} rows: {count_reasons(self.trace.dropped)}."
+
+    def solve(
+        self,
+        planner: str = "aco",
+        *,
+        seconds: float | None = None,
+        iterations: int | None = None,
+        seed: int = 0,
+    ) -> TraceSolution:
+        """Plan until either limit is reached. With neither, run a few iterations."""
+        check_planner(Source(planner))
+        trace, slots = self.trace, np.array([pool.slots for pool in self.pools])
+        speed = np.array([pool.speed or 1.0 for pool in self.pools])
+        problem = TraceProblem(trace.arrival, trace.runtime, trace.width, slots, speed)
+        unlimited = seconds is None and iterations is None
+        stop = Stop(seconds, DEFAULT_ITERATIONS if unlimited else iterations)
+        plan, cores = plan_trace(problem, planner, stop, seed)
+        core_seconds = (plan.end - plan.start) @ cores
+        busy = core_seconds / slots
+        return TraceSolution(
+            makespan=plan.makespan,
+            lower_bound=plan.lower_bound,
+            flowtime=float((plan.end - trace.arrival).sum()),
+            mean_wait=float((plan.start - trace.arrival).mean()),
+            balance=float(busy.std() / (busy.mean() or 1.0)),
+            energy=float(core_seconds @ [pool.watts for pool in self.pools]) / JOULES_PER_KWH,
+            seconds=time.perf_counter() - stop.began,
+            placements=self._placements(plan, cores),
+        )
+
+    def _placements(self, plan: Plan, cores: Ints) -> list[Placement]:
+        names = [pool.name for pool in self.pools]
+        columns = self.trace.number, plan.start, plan.end, cores
+        return [
+            Placement(
+                job=job,
+                start=start,
+                end=end,
+                cores={name: count for name, count in zip(names, held, strict=True) if count},
+            )
+            for job, start, end, held in zip(*(column.tolist() for column in columns), strict=True)
+        ]
