@@ -10,6 +10,8 @@ import typer
 from psesweep.cli.expand import expand
 from psesweep.cli.init import init
 from psesweep.cli.messages import say
+from psesweep.cli.report import report
+from psesweep.cli.results import results
 from psesweep.errors import InputError, PsesweepError
 
 app = typer.Typer(
@@ -23,6 +25,8 @@ app = typer.Typer(
 for command in (
     init,
     expand,
+    results,
+    report,
 ):
     app.command()(command)
 

@@ -50,7 +50,7 @@ def show_factor(axes: Axes, factor: Factor, inches: float, vertical: bool = Fals
         axes.set(**{"yscale" if vertical else "xscale": "log"})
         log_ticks(axis, np.log10(factor.places[-1] / factor.places[0]))
     else:
-        axes.locator_params("y" if vertical else "x", nbins=max(3, int(1.6 * inches)))
+        axes.locator_params("y" if vertical else "x", nbins=max(4, int(2 * inches)))
     if count <= 8 and not factor.scattered and _levels_fit(factor, inches):
         axis.set_ticks(factor.places, [level_label(factor, level) for level in range(count)])
 

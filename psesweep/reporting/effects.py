@@ -10,7 +10,8 @@ from psesweep.model.arrays import Ints
 from psesweep.reporting.factors import Factor
 from psesweep.reporting.response import Response, group_means
 
-_BACKFITTING_ROUNDS = 20
+_BACKFITTING_ROUNDS = 30
+_SETTLED = 1e-4
 
 
 @dataclass(frozen=True)
@@ -72,10 +73,13 @@ def _main_effects(
     points = len(residual)
     terms = np.zeros((len(levels), points))
     for _ in range(_BACKFITTING_ROUNDS):
+        unexplained = residual @ residual
         for term, level in zip(terms, levels, strict=True):
             step = group_means(level, residual, _count(level))[level]
             term += step
             residual -= step
+        if residual @ residual >= (1 - _SETTLED) * unexplained:
+            break
     freedoms = np.array([_count(level) - 1 for level in levels])
     if error is None:
         spare = points - 1 - freedoms.sum()
@@ -87,7 +91,9 @@ def _main_effects(
 
 def _levels(response: Response, factor: Factor) -> Ints:
     """(points,) counting only the levels that have a result."""
-    return np.unique(factor.level[response.point_rows], return_inverse=True)[1]
+    level = factor.level[response.point_rows]
+    renumbered: Ints = np.cumsum(np.bincount(level) > 0) - 1
+    return renumbered[level]
 
 
 def _count(level: Ints) -> int:

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
 from psesweep.model.arrays import Floats, Ints
-from psesweep.reporting.cells import as_float
+from psesweep.model.spelling import as_number
 from psesweep.reporting.numbers import LARGEST, suits_log_scale
 
 FEW_LEVELS = 12
 _LOG_RATIO = 8
+_VALUES_CHECKED = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,15 +77,30 @@ def find_design(parameters: Mapping[str, Sequence[str]], jobs: int) -> Design:
 
 
 def _factor(name: str, column: Sequence[str]) -> Factor:
-    values = {text: as_float(text) for text in dict.fromkeys(column)}
-    places = np.sort(list(values.values()))
-    numeric = bool((np.abs(places) <= LARGEST).all() and np.diff(places).all())
-    labels = sorted(values, key=values.__getitem__) if numeric else list(values)
-    index = {text: level for level, text in enumerate(labels)}
+    return _numeric_factor(name, column) or _categorical_factor(name, column)
+
+
+def _numeric_factor(name: str, column: Sequence[str]) -> Factor | None:
+    """None unless every value is a number, and no two spell the same one."""
+    distinct = dict.fromkeys(column)
+    # The first values show whether a column is names such as 007; numpy reads the rest faster.
+    if any(as_number(text) is None for text in islice(distinct, _VALUES_CHECKED)):
+        return None
+    try:
+        values = np.array(column, dtype=np.float64)
+    except ValueError:
+        return None
+    places, first, level = np.unique(values, return_index=True, return_inverse=True)
+    if len(places) < len(distinct) or not (np.abs(places) <= LARGEST).all():
+        return None
+    labels = [column[row] for row in first.tolist()]
+    return Factor(name, labels, places, level, True, suits_log_scale(places, _LOG_RATIO))
+
+
+def _categorical_factor(name: str, column: Sequence[str]) -> Factor:
+    index = {text: level for level, text in enumerate(dict.fromkeys(column))}
     level = np.array([index[text] for text in column], dtype=np.int64)
-    if numeric:
-        return Factor(name, labels, places, level, True, suits_log_scale(places, _LOG_RATIO))
-    return Factor(name, labels, np.arange(len(labels), dtype=np.float64), level, False)
+    return Factor(name, list(index), np.arange(len(index), dtype=np.float64), level, False)
 
 
 def _is_case_name(factor: Factor, factors: Sequence[Factor]) -> bool:

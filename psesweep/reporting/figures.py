@@ -13,6 +13,7 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from psesweep.reporting.numbers import short_number
@@ -44,8 +45,6 @@ _STYLE: dict[Any, Any] = {
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
     "savefig.dpi": 150,
-    "figure.constrained_layout.use": True,
-    "figure.constrained_layout.wspace": 0.05,
 }
 
 
@@ -62,12 +61,16 @@ def style() -> Iterator[None]:
 
 def panels(width: float, height: float, columns: int = 1, rows: int = 1) -> list[Axes]:
     """The axes of a new figure, row by row, on one vertical scale. Sizes are inches."""
-    grid = Figure(figsize=(width, height)).subplots(rows, columns, sharey=True, squeeze=False)
+    figure = Figure(figsize=(width, height), layout="constrained")
+    grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
     return list(grid.flat)
 
 
 def save(axes: Axes, target: Path | io.StringIO, **options: Any) -> None:
     assert isinstance(axes.figure, Figure)
+    # Left to itself, savefig draws everything once more just to lay it out.
+    ConstrainedLayoutEngine(wspace=0.05).execute(axes.figure)
+    axes.figure.set_layout_engine(None)
     axes.figure.savefig(target, **options)
 
 

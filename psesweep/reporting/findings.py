@@ -24,6 +24,7 @@ from psesweep.reporting.summary import REPLICATING
 _MOST_CHARTED = 8
 _MOST_LISTED = 200
 _COMMONEST = 4
+_NOTABLE_SHARE = 0.005
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,7 @@ def _finding(response: Response) -> Finding:
     lines = trends.lines(response, ranked)
     told_by_lines = lines is not None and len(ranked) <= (3 if lines.wide else 2)
     worth_ranking = len(ranked) > 1 and any(share for _, share in effects.shares)
+    influential = sum(share >= _NOTABLE_SHARE for _, share in effects.shares)
     return Finding(
         name=response.name,
         log=response.log,
@@ -147,7 +149,9 @@ def _finding(response: Response) -> Finding:
         importance=effects if worth_ranking else None,
         lead=lines,
         heat_map=heat_map(response, ranked),
-        each_parameter=None if told_by_lines else trends.each_parameter(response, ranked),
+        each_parameter=None
+        if told_by_lines
+        else trends.each_parameter(response, ranked, influential),
     )
 
 

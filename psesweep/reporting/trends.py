@@ -17,7 +17,7 @@ from psesweep.reporting.response import Response
 
 _MOST_LINES = 8
 _MOST_FACETS = 4
-_MOST_PANELS = 8
+_PANELS_A_ROW = 4
 _MOST_DOTS = 300
 _MOST_MARKERS = 25
 _MOST_PLACES = 400
@@ -59,9 +59,10 @@ def lines(response: Response, ranked: Sequence[Factor]) -> Chart | None:
     )
 
 
-def each_parameter(response: Response, ranked: Sequence[Factor]) -> Chart:
-    shown = ranked[:_MOST_PANELS]
-    rows = 1 if len(shown) <= 4 else 2
+def each_parameter(response: Response, ranked: Sequence[Factor], influential: int) -> Chart:
+    """One row of panels, and a second if more parameters than that are `influential`."""
+    rows = 1 if influential <= _PANELS_A_ROW else 2
+    shown = ranked[: rows * _PANELS_A_ROW]
     columns = -(-len(shown) // rows)
     panels = figures.panels(figures.PAGE_INCHES, 2.4 * rows, columns, rows)
     everything = np.ones(len(response.design.point), dtype=bool)

@@ -118,7 +118,7 @@ def _pool_usage(pool: Pool, spans: Spans, states: Counter[tuple[str, State]]) ->
 def _timeline(spans: Spans, names: Sequence[str], pauses: Sequence[tuple[float, float]]) -> Chart:
     colours = [colour for _, colour in _OUTCOMES]
     axes, unit = timeline.draw(spans, names, colours, "Time since the first job started")
-    caption = "Each band's height is the most cores that the study held there at once."
+    caption = "Colour shows busy cores, out of the most that the study held in each pool at once."
     for when, _ in pauses:
         axes.axvline(when / unit, color=figures.INK, linestyle=":", linewidth=1)
     if pauses:

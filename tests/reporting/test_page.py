@@ -61,7 +61,7 @@ EXPECTED = {
     shapes.fine_grid: ["z over x and y", "interactions"],
     shapes.categorical: ["steps against solver", "Bars show", "conjugate gradient"],
     shapes.sampled: ["y over a and b", "One dot for each point", "One parameter at a time"],
-    shapes.twenty_parameters: ["y over p7 and p12", "the foremost 8 of 20 parameters"],
+    shapes.twenty_parameters: ["y over p7 and p12", "the foremost 4 of 20 parameters"],
     shapes.many_files: ["drag against file", "thinned"],
     shapes.awkward_results: ["nan × 8", "w0 × 1", "1.000000007"],
     shapes.hostile: ["$x$", "$a^$", "<script>alert(1)</script>", "{{ 7*7 }}"],

@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from psesweep.cli.messages import printable, say, working
+from psesweep.cli.options import Dir, MaxJobs, Mock, SweepFile
+from psesweep.cli.output import emit_text
+from psesweep.model.limits import MAX_JOBS
+
+PageFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="Default: report.html in the study's folder."
+    ),
+]
+
+
+def report(
+    sweep_file: SweepFile,
+    output: PageFile = None,
+    dir: Dir = None,
+    mock: Mock = False,
+    max_jobs: MaxJobs = MAX_JOBS,
+) -> None:
+    """Write one HTML page of charts, failures and provenance, and print its path.
+
+    \b
+    Example:
+      psesweep report sweep.yaml --output buckling.html
+    """
+    from psesweep.study.report import report
+    from psesweep.study.workspace import Workspace, shown
+
+    with working("Drawing the report"):
+        page = report(Workspace.open(sweep_file, dir, mock, max_jobs, notify=say), output)
+    emit_text(printable(shown(page)), None)

@@ -1,0 +1,24 @@
+"""Writes a study's HTML report."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from psesweep.study.explain import failure_groups
+from psesweep.study.record import read_record
+from psesweep.study.workspace import Workspace
+from psesweep.tables import replacing
+
+
+def report(workspace: Workspace, path: Path | None = None) -> Path:
+    """Returns where the page is: by default in the study's folder, clear of the jobs' inputs."""
+    from psesweep.reporting.page import render_page
+
+    record = read_record(workspace)
+    page = render_page(record, failure_groups(record))
+    if path is None:
+        path = record.folder / "report.html"
+        with suppress(OSError):  # writing the page reports it
+            record.folder.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as stream:
+        stream.write(page.encode(errors="backslashreplace"))
+    return path
