@@ -1,5 +1,23 @@
 """Arrays to a plan."""
 
+from psesweep.planning.goals import (
+    Shortfall,
+    objective_values,
+    score,
+    shortfalls,
+    spill_mask,
+    tradeoff,
+)
 from psesweep.planning.registry import check_planner, plan, planner_names
 
-__all__ = ["check_planner", "plan", "planner_names"]
+__all__ = [
+    "Shortfall",
+    "check_planner",
+    "objective_values",
+    "plan",
+    "planner_names",
+    "score",
+    "shortfalls",
+    "spill_mask",
+    "tradeoff",
+]

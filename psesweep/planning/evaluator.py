@@ -1,14 +1,15 @@
 """The one judge of plans, shared by every planner."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from psesweep.model.arrays import Floats, Ints
+from psesweep.model.arrays import Bools, Floats, Ints
 from psesweep.model.planning import Plan, Problem
 from psesweep.model.sweep import Objective
-from psesweep.planning.measures import OBJECTIVES, measure, pool_loads, scale
+from psesweep.planning.measures import CHARGES, OBJECTIVES, charges, measure, pool_loads, scale
 from psesweep.planning.relaxation import Relaxation, relax
 from psesweep.planning.timetable import start_times
 from psesweep.planning.workload import Workload
@@ -60,13 +61,20 @@ class Evaluator:
         """Whether the faster of two plans is always the better."""
         return len(self.weights) == 1 and self.goals.budget is None
 
+    def weighted_charges(self) -> Floats:
+        """(jobs, pools) what each placement adds to the score, whenever the job runs."""
+        names = [name for name in CHARGES if name in self.weights]
+        parts = (self.weights[name] * charges(self.workload, name) for name in names)
+        return sum(parts, np.zeros(self.workload.etc.shape))
+
     def plan(self, assignment: Assignment) -> Plan:
         pool, order = assignment.pool, assignment.order
         start = self.starts(pool[None], None if order is None else order[None])[0]
         end = start + self.workload.duration(pool)
         makespan = float(end.max(initial=0.0))
         # A tight bound can pass the makespan in the last digit.
-        bound = makespan if np.isclose(self.lower_bound, makespan, 1e-12, 0) else self.lower_bound
+        bound = self.lower_bound
+        bound = makespan if math.isclose(bound, makespan, rel_tol=_ROUNDING) else bound
         return Plan(pool, start, end, makespan, bound)
 
     def measures(self, plan: Plan) -> dict[Objective, float]:
@@ -76,6 +84,9 @@ class Evaluator:
     def score(self, pool: Ints, order: Ints | None = None) -> float:
         """The weighted score of one assignment. Lower is better."""
         return float(self.scores(pool[None], None if order is None else order[None])[0])
+
+    def score_plan(self, plan: Plan) -> float:
+        return float(self.score_ends(plan.pool[None], plan.end[None])[0])
 
     def scores(self, pool: Ints, order: Ints | None = None) -> Floats:
         """(plans,) scores of many assignments at once. `pool` and `order` are (plans, jobs)."""
@@ -91,11 +102,11 @@ class Evaluator:
         if self.goals.deadline is not None:
             # Past the deadline, lateness counts in the way that the user chose to measure it.
             name: Objective = "tardiness" if "tardiness" in value else "makespan"
-            late = _exceeds(value["makespan"], self.goals.deadline)
+            late = exceeds(value["makespan"], self.goals.deadline)
             score += LATE * late * (1 + value[name] / self._scale(name))
         if self.goals.budget is not None:
             cost = measure(self.workload, "cost", pool, end)
-            score += OVER_BUDGET * _exceeds(cost, self.goals.budget) * (1 + cost / self._cost_scale)
+            score += OVER_BUDGET * exceeds(cost, self.goals.budget) * (1 + cost / self._cost_scale)
         return np.asarray(score)
 
     def starts(self, pool: Ints, order: Ints | None = None) -> Floats:
@@ -129,5 +140,6 @@ class Evaluator:
         return self._scale("cost")
 
 
-def _exceeds(value: Floats, limit: float) -> Floats:
-    return (value > limit * (1 + _ROUNDING)).astype(np.float64)
+def exceeds(value: Floats | float, limit: float | None) -> Bools:
+    """Whether there is a limit, and `value` passes it by more than rounding."""
+    return np.greater(value, np.inf if limit is None else limit * (1 + _ROUNDING))

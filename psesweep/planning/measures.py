@@ -28,9 +28,14 @@ def measure(workload: Workload, objective: Objective, pool: Ints, end: Floats) -
         case "balance":
             value = _imbalance(workload, pool)
         case _:
-            work = workload.duration(pool) * workload.width
-            value = _charge(workload, objective, pool, work).sum(axis=1)
+            value = total_charge(workload, objective, pool)
     return value
+
+
+def total_charge(workload: Workload, objective: Charge, pool: Ints) -> Floats:
+    """For `pool` of shape (..., jobs)."""
+    work = workload.duration(pool) * workload.width
+    return np.asarray(_charge(workload, objective, pool, work).sum(axis=-1))
 
 
 def charges(workload: Workload, objective: Charge) -> Floats:

@@ -35,7 +35,7 @@ def fit(workload: Workload, order: Ints, wish: Ints, cost: Floats, horizon: floa
     chosen = []
     columns = np.arange(workload.jobs), wish, workload.duration(wish), workload.width
     for job, pool, duration, width, release in _rows(order, *columns, workload.release):
-        if max(free[pool][width - 1], release) + duration > horizon:
+        if free[pool][width - 1] + duration > horizon or release + duration > horizon:
             etc = workload.etc[job].tolist()
             ends = _ends(free, etc, width, release)
             horizon = max(horizon, min(ends))

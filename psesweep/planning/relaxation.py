@@ -1,10 +1,11 @@
 """The problem with jobs that may be split between pools: its prices, shares and lower bound."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from psesweep.model.arrays import Floats
+from psesweep.model.arrays import Floats, Ints
 from psesweep.planning.bounds import counting_bound, priced_bound
 from psesweep.planning.prices import TINY, Market, soft_minimum
 from psesweep.planning.workload import Workload
@@ -90,7 +91,7 @@ def _market(workload: Workload, horizon: float, charge: Floats | None = None) ->
     return Market(work, capacity, None if charge is None else charge[jobs].T.copy())
 
 
-def _sample(workload: Workload) -> slice | np.ndarray:
+def _sample(workload: Workload) -> slice | Ints:
     size = max(_SAMPLE_CELLS // workload.pools, 200 * workload.pools)
     if workload.jobs <= size:
         return slice(None)
@@ -100,7 +101,7 @@ def _sample(workload: Workload) -> slice | np.ndarray:
 
 def evenly_spread(count: int) -> Floats:
     """Numbers in [0, 1), any run of which covers that range evenly."""
-    return (0.5 + np.arange(count) * (np.sqrt(5) - 1) / 2) % 1.0
+    return (0.5 + np.arange(count) * (math.sqrt(5) - 1) / 2) % 1.0
 
 
 def _just_after(time: float) -> float:

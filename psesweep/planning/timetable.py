@@ -1,6 +1,6 @@
 """From pools and an order to start times: each job takes the cores that come free first."""
 
-from bisect import bisect
+from bisect import bisect, insort
 from heapq import heapreplace
 
 import numpy as np
@@ -31,7 +31,11 @@ def start_times(workload: Workload, pool: Ints, rank: Floats) -> Floats:
 
 def take_cores(free: list[float], width: int, release: float, duration: float) -> float:
     """Book a job, given the sorted times at which a pool's cores come free. Return its start."""
-    start = max(free[width - 1], release)
+    start = free[width - 1] if free[width - 1] > release else release
+    if width == 1:
+        del free[0]
+        insort(free, start + duration)
+        return start
     del free[:width]
     place = bisect(free, start + duration)
     free[place:place] = [start + duration] * width

@@ -91,7 +91,7 @@ class Workload:
     @cached_property
     def flow_weight(self) -> Floats:
         """(jobs,) the weight in flowtime: priority − the lowest + 1."""
-        return self.priority - self.priority.min(initial=np.inf) + 1.0
+        return self.priority - float(self.priority.min(initial=np.inf)) + 1.0
 
     @cached_property
     def additive(self) -> bool:
@@ -109,7 +109,7 @@ class Workload:
 
 
 def _filled(given: Floats | None, shape: int | tuple[int, int], default: float) -> Floats:
-    return np.broadcast_to(default, shape) if given is None else np.asarray(given, np.float64)
+    return np.asarray(np.broadcast_to(default, shape) if given is None else given, np.float64)
 
 
 def _eligible_etc(problem: Problem, width: Ints, availability: Floats, needed: Floats) -> Floats:

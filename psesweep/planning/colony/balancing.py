@@ -4,21 +4,25 @@ import numpy as np
 from numpy.random import Generator
 
 from psesweep.model.arrays import Floats, Ints
+from psesweep.model.planning import Plan
 from psesweep.planning.colony.tabu import TabuSearch
-from psesweep.planning.evaluator import Assignment, Evaluator
+from psesweep.planning.evaluator import Evaluator
 from psesweep.planning.protocol import Stop
 
 ANTS = 24
 OPTIONS = 3
-OPEN_JOBS_PER_POOL = 8
+"""Pools between which an ant's local search may move a job."""
+OPEN_JOBS_PER_POOL = 10
+LEAST_OPEN_JOBS = 64
 STEPS_PER_POOL = 12
-TEMPERATURE = 0.01
+TEMPERATURE = 0.02
 """The reduced cost, as a share of the mean job's cost, that makes a pool e times less likely."""
-TIE = 0.01
-AMBITION = 0.15
-"""The share of the gap to the bound that the ants try to close."""
-NOISE = 0.5
-FINALISTS = 3
+JITTER = 0.8
+"""The σ of the log-normal noise on the temperature, and on the choice of jobs to open."""
+TIE = 0.03
+"""Of its cost, what any move of a job is taken to lose. It makes small jobs the first to open."""
+AMBITION = 0.3
+"""The greatest share of the gap to the bound that one iteration tries to close."""
 
 
 class BalancingAnts:
@@ -26,54 +30,53 @@ class BalancingAnts:
 
     def __init__(self, evaluator: Evaluator, stop: Stop, rng: Generator) -> None:
         self._evaluator, self._stop, self._rng = evaluator, stop, rng
-        workload, quote = evaluator.workload, evaluator.relaxation.quote
-        cost = quote.cost(workload)
+        self._workload, quote = evaluator.workload, evaluator.relaxation.quote
+        cost = quote.cost(self._workload)
         unit = cost.min(axis=1).mean()
-        self._price = quote.price / unit
-        self._work = cost / unit
+        self._price, self._work = quote.price / unit, cost / unit
 
-    def forage(self, leader: Ints, trail: Floats) -> Ints:
-        workload = self._evaluator.workload
-        plan = self._evaluator.plan(Assignment(leader))
-        target = plan.makespan - AMBITION * (plan.makespan - plan.lower_bound)
-        work = np.where(workload.earliest_end <= plan.makespan * (1 + 1e-8), self._work, np.inf)
-        jobs = self._open_jobs(work, leader)
+    def forage(self, leader: Plan, trail: Floats) -> Ints:
+        in_time = self._workload.earliest_end <= leader.makespan * (1 + 1e-8)
+        work = np.where(in_time, self._work, np.inf)
+        jobs = self._open_jobs(work, leader.pool)
         option = self._choose(work[jobs], trail[jobs])
-        room = self._price * self._spare(leader, plan.end, target)
-        room += np.bincount(leader[jobs], work[jobs, leader[jobs]], workload.pools)
-        rate = self._price * np.maximum(workload.slots, 1)
+        room = self._price * self._spare(leader)
+        room += np.bincount(leader.pool[jobs], work[jobs, leader.pool[jobs]], len(room))
+        rate = self._price * np.maximum(self._workload.slots, 1)
         search = TabuSearch(option, work[jobs, option], room, rate)
-        for _ in range(min(STEPS_PER_POOL * workload.pools, 4 * len(jobs))):
+        for _ in range(min(STEPS_PER_POOL * len(room), 4 * len(jobs))):
             if self._stop.out_of_time():
                 break
             search.step()
-        finalists = search.best[np.argsort(search.overrun, kind="stable")[:FINALISTS]]
-        ants = np.tile(leader, (len(finalists), 1))
-        ants[:, jobs] = finalists
-        return np.asarray(ants[self._evaluator.scores(ants).argmin()])
+        winner = leader.pool.copy()
+        winner[jobs] = search.best()
+        return winner
 
-    def _open_jobs(self, work: Floats, leader: Ints) -> Ints:
+    def _open_jobs(self, work: Floats, pool: Ints) -> Ints:
         """The jobs that lose least by leaving their pool. Where prices tie, chance decides."""
         every = np.arange(len(work))
         elsewhere = work.copy()
-        elsewhere[every, leader] = np.inf
-        here = work[every, leader]
+        elsewhere[every, pool] = np.inf
+        here = work[every, pool]
         loss = np.maximum(elsewhere.min(axis=1) - here, 0) + TIE * here
-        loss *= np.exp(NOISE * self._rng.standard_normal(len(loss)))
-        count = max(OPEN_JOBS_PER_POOL * work.shape[1], 64)
+        loss *= self._rng.lognormal(0, JITTER, len(loss))
+        count = max(OPEN_JOBS_PER_POOL * work.shape[1], LEAST_OPEN_JOBS)
         return np.argsort(loss, kind="stable")[:count]
 
     def _choose(self, work: Floats, trail: Floats) -> Ints:
         """(options, ants, jobs) pools drawn by pheromone × exp(−reduced cost ÷ temperature)."""
-        # The largest of log weight plus Gumbel noise is a draw in proportion to weight.
-        appeal = np.log(trail) - work / TEMPERATURE
-        appeal = appeal + self._rng.gumbel(size=(ANTS, *work.shape))
-        return np.argsort(-appeal)[:, :, :OPTIONS].transpose(2, 0, 1).copy()
+        appeal = np.log(trail) - work / (TEMPERATURE * self._rng.lognormal(0, JITTER))
+        # Sorting by log weight plus Gumbel noise draws in proportion to weight, without repeats.
+        likely = np.argsort(-appeal, kind="stable")[:, : 2 * OPTIONS + 2]
+        appeal = np.take_along_axis(appeal, likely, axis=1)
+        drawn = np.argsort(-appeal - self._rng.gumbel(size=(ANTS, *appeal.shape)), kind="stable")
+        return likely[np.arange(len(work)), drawn[:, :, :OPTIONS].transpose(2, 0, 1)]
 
-    def _spare(self, leader: Ints, end: Floats, target: float) -> Floats:
-        """(pools,) core-seconds to spare by `target`, if each pool's slots stay as ragged."""
-        workload = self._evaluator.workload
-        pool_end = np.zeros(workload.pools)
-        np.maximum.at(pool_end, leader, end)
-        free_until_end = np.maximum(pool_end[:, None] - workload.ready, 0.0).sum(axis=1)
-        return workload.capacity(target) - free_until_end
+    def _spare(self, leader: Plan) -> Floats:
+        """(pools,) core-seconds to spare by a new target, if each pool's slots stay as ragged."""
+        gap = leader.makespan - leader.lower_bound
+        target = leader.makespan - AMBITION * self._rng.random() ** 2 * gap
+        pool_end = np.zeros(self._workload.pools)
+        np.maximum.at(pool_end, leader.pool, leader.end)
+        taken: Floats = np.maximum(pool_end[:, None] - self._workload.ready, 0.0).sum(axis=1)
+        return self._workload.capacity(target) - taken

@@ -7,10 +7,10 @@ from psesweep.model.arrays import Ints
 from psesweep.planning.evaluator import Assignment, Evaluator
 from psesweep.planning.protocol import Stop
 
-_JOBS_TIMED = 6000
+_JOBS_TIMED = 3500
 """The effort of one descent. It fades out on large problems, where one job matters little."""
 _BATCH = 16
-_MOST_BATCHES = 6
+_MOST_BATCHES = 3
 
 
 def descend(evaluator: Evaluator, pool: Ints, stop: Stop, rng: Generator) -> Ints:

@@ -4,13 +4,16 @@ import numpy as np
 from numpy.random import Generator
 
 from psesweep.model.arrays import Floats, Ints
+from psesweep.model.planning import Plan
 from psesweep.planning.colony.descent import descend
-from psesweep.planning.evaluator import Assignment, Evaluator
-from psesweep.planning.greedy import Draft
+from psesweep.planning.drafts import Draft
+from psesweep.planning.evaluator import Evaluator
 from psesweep.planning.packing import draw, fit
 from psesweep.planning.protocol import Stop
 
-ANTS = 3
+MOST_ANTS = 4
+JOBS_PLACED = 2500
+"""By one iteration's ants, unless a single ant needs more."""
 
 
 class FittingAnts:
@@ -22,13 +25,21 @@ class FittingAnts:
         self._cost = draft.quote.cost(evaluator.workload)
         self._shares = draft.quote.shares(evaluator.workload)
 
-    def forage(self, leader: Ints, trail: Floats) -> Ints:
+    def forage(self, leader: Plan, trail: Floats) -> Ints:
+        count = np.clip(JOBS_PLACED // len(leader.pool), 1, MOST_ANTS)
+        winner = self._best([self._walk(leader, trail) for _ in range(count)])
+        # A leader that no ant beats may still be a move or a swap from a better plan.
+        starts = [winner, leader.pool] if count == MOST_ANTS else [winner]
+        return self._best(
+            [descend(self._evaluator, pool, self._stop, self._rng) for pool in starts]
+        )
+
+    def _best(self, ants: list[Ints]) -> Ints:
+        return ants[self._evaluator.scores(np.array(ants)).argmin() if len(ants) > 1 else 0]
+
+    def _walk(self, leader: Plan, trail: Floats) -> Ints:
+        """Aim between the leader's makespan and the horizon of the prices, more often the first."""
         workload = self._evaluator.workload
-        makespan = self._evaluator.plan(Assignment(leader)).makespan
-        ants = []
-        while not ants or (len(ants) < ANTS and not self._stop.out_of_time()):
-            wish = draw(trail * self._shares, self._rng.random(workload.jobs))
-            horizon = makespan + self._rng.random() ** 2 * (self._horizon - makespan)
-            ants.append(fit(workload, self._order, wish, self._cost, horizon * (1 - 1e-9)))
-        winner = ants[self._evaluator.scores(np.array(ants)).argmin()]
-        return descend(self._evaluator, winner, self._stop, self._rng)
+        wish = draw(trail * self._shares, self._rng.random(workload.jobs))
+        horizon = leader.makespan + self._rng.random() ** 2 * (self._horizon - leader.makespan)
+        return fit(workload, self._order, wish, self._cost, horizon * (1 - 1e-9))

@@ -13,11 +13,14 @@ from numpy.typing import NDArray
 from psesweep.model.arrays import Floats, Ints
 
 TENURE = 4
-GROWTH = 1.15
-FADE = 0.95
-FIRST_PENALTY = 0.1
+GROWTH = 1.1
+FADE = 0.99
+FIRST_PENALTY = 0.2
 LEAST_PENALTY = 0.01
-_FORBIDDEN = 1e12
+MOST_PENALTY = 1e6
+_TABU = 1e12
+_BARRED = 1e15
+"""Stands for infinite work, so that sums stay numbers."""
 
 
 class TabuSearch:
@@ -31,8 +34,8 @@ class TabuSearch:
         """
         _, ants, jobs = option.shape
         self._pools = len(room)
-        self._cell = option + self._pools * np.arange(ants)[:, None]
-        self._work = np.minimum(work, 1e15).astype(np.float32)
+        self._cell = np.ascontiguousarray(option + self._pools * np.arange(ants)[:, None])
+        self._work = np.ascontiguousarray(np.minimum(work, _BARRED), np.float32)
         load = np.bincount(self._cell[0].ravel(), work[0].ravel(), ants * self._pools)
         self._slack = (np.tile(room, ants) - load).astype(np.float32)
         self._rate = rate.astype(np.float32)
@@ -40,14 +43,13 @@ class TabuSearch:
         self._tabu = np.zeros((ants, jobs), np.float32)
         self._recent: deque[Ints] = deque()
         self._ant = np.arange(ants)
-        self._best_cell = self._cell[0].copy()
-        self.overrun = self._overrun()
-        """(ants,) the seconds by which each ant's best assignment misses the target."""
+        self._best_cell = self._cell[0, 0].copy()
+        self._least_overrun = np.inf
+        self._remember()
 
-    @property
     def best(self) -> Ints:
-        """(ants, jobs)"""
-        return self._best_cell % self._pools
+        """(jobs,) the pools of the best assignment that any ant has passed through."""
+        return np.asarray(self._best_cell % self._pools)
 
     def step(self) -> None:
         change = self._changes()
@@ -55,10 +57,8 @@ class TabuSearch:
         self._move(job, change[:, self._ant, job].argmin(axis=0) + 1)
         self._forbid(job)
         self._penalty *= np.where(self._slack < 0, np.float32(GROWTH), np.float32(FADE))
-        np.minimum(np.maximum(self._penalty, LEAST_PENALTY), 1e6, out=self._penalty)
-        overrun = self._overrun()
-        np.copyto(self._best_cell, self._cell[0], where=(overrun < self.overrun)[:, None])
-        np.minimum(self.overrun, overrun, out=self.overrun)
+        np.minimum(np.maximum(self._penalty, LEAST_PENALTY), MOST_PENALTY, out=self._penalty)
+        self._remember()
 
     def _changes(self) -> NDArray[np.float32]:
         """(options − 1, ants, jobs) what each move would add."""
@@ -84,8 +84,12 @@ class TabuSearch:
     def _forbid(self, job: Ints) -> None:
         if len(self._recent) == TENURE:
             self._tabu[self._ant, self._recent.popleft()] = 0
-        self._tabu[self._ant, job] = _FORBIDDEN
+        self._tabu[self._ant, job] = _TABU
         self._recent.append(job)
 
-    def _overrun(self) -> NDArray[np.float32]:
-        return np.asarray(-(self._slack.reshape(-1, self._pools) / self._rate).min(axis=1))
+    def _remember(self) -> None:
+        """An ant's overrun is the time by which its last pool misses the target."""
+        margin = (self._slack.reshape(-1, self._pools) / self._rate).min(axis=1)
+        ant = margin.argmax()
+        if -margin[ant] < self._least_overrun:
+            self._least_overrun, self._best_cell = -margin[ant], self._cell[0, ant].copy()

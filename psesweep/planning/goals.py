@@ -1,0 +1,121 @@
+"""What a plan achieves, which goals are out of reach, and what could be traded for what."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from psesweep.model.arrays import Bools, Floats
+from psesweep.model.planning import Plan, Problem
+from psesweep.model.sweep import Goals, Objective
+from psesweep.planning import registry
+from psesweep.planning.drafts import fast_drafts
+from psesweep.planning.evaluator import Assignment, Evaluator, exceeds
+from psesweep.planning.frontier import Frontier
+from psesweep.planning.measures import charges, total_charge
+from psesweep.planning.workload import Workload
+
+SPILL_ALLOWANCE = 0.05
+"""The share by which the score may grow if every job spills onto its worst allowed pool."""
+TRADEOFF_POINTS = 9
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """A goal that the planner cannot meet, and the nearest that it can."""
+
+    goal: Literal["deadline", "budget"]
+    asked: float
+    nearest: float
+
+
+def objective_values(problem: Problem, plan: Plan) -> dict[Objective, float]:
+    """Every objective's value. Lower is better, so `availability` is the mean time unavailable."""
+    return Evaluator(problem).measures(plan)
+
+
+def score(problem: Problem, plan: Plan) -> float:
+    """The weighted objectives, plus penalties for a missed deadline or budget."""
+    return Evaluator(problem).score_plan(plan)
+
+
+def shortfalls(problem: Problem, plan: Plan) -> list[Shortfall]:
+    """The goals that neither `plan` nor a plan made for the purpose meets.
+
+    A deadline and a budget that can be met singly but not together are both reported, each with
+    the nearest value that keeps the other.
+    """
+    deadline, budget = problem.goals.deadline, problem.goals.budget
+    workload = Workload.of(problem)
+
+    def outcome(candidate: Plan) -> tuple[float, float]:
+        return candidate.makespan, float(total_charge(workload, "cost", candidate.pool))
+
+    def meets(time: float, cost: float) -> bool:
+        return not (exceeds(time, deadline) or exceeds(cost, budget))
+
+    if meets(*outcome(plan)):
+        return []
+    purposes = [Goals()]
+    if budget is not None:
+        purposes += [Goals(budget=budget), Goals({"cost": 1.0}), Goals({"cost": 1.0}, deadline)]
+    others = (registry.plan(replace(problem, goals=goals), "greedy") for goals in purposes)
+    outcomes = [outcome(each) for each in (plan, *others)]
+    affordable = [time for time, cost in outcomes if not exceeds(cost, budget)]
+    punctual = [cost for time, cost in outcomes if not exceeds(time, deadline)]
+    soonest = min(affordable or [time for time, _ in outcomes])
+    cheapest = min(punctual or [cost for _, cost in outcomes])
+    found = []
+    if deadline is not None and exceeds(soonest, deadline):
+        found.append(Shortfall("deadline", deadline, soonest))
+    if budget is not None and exceeds(cheapest, budget):
+        found.append(Shortfall("budget", budget, cheapest))
+    return found
+
+
+def tradeoff(
+    problem: Problem, against: Literal["cost", "energy"] = "cost", *, seed: int = 0
+) -> list[Plan]:
+    """Plans from the fastest to the cheapest, none of them beaten on both counts by another."""
+    problem = replace(problem, goals=Goals())
+    evaluator = Evaluator(problem)
+    workload = evaluator.workload
+    plans = [registry.plan(problem, seed=seed)]
+    if workload.jobs:
+        order = next(fast_drafts(evaluator)).order
+        frontier = Frontier(evaluator, order, charges(workload, against))
+        horizons = np.geomspace(frontier.soonest, frontier.latest, TRADEOFF_POINTS)
+        drafts = [*map(frontier.at, horizons), frontier.cheapest()]
+        plans += [evaluator.plan(Assignment(draft.pool)) for draft in drafts]
+    priced = [(float(total_charge(workload, against, each.pool)), each) for each in plans]
+    kept: list[tuple[float, Plan]] = []
+    for charge, each in sorted(priced, key=lambda pair: (pair[1].makespan, pair[0])):
+        if not kept or exceeds(kept[-1][0], charge):
+            kept.append((charge, each))
+    return [each for _, each in kept]
+
+
+def spill_mask(problem: Problem, plan: Plan) -> Bools:
+    """(jobs, pools) where each job may run without betraying the goals.
+
+    The planned pool is always among them. Whichever of them the jobs land on, the budget holds,
+    and cost, energy and availability add at most `SPILL_ALLOWANCE` to the score.
+    """
+    evaluator = Evaluator(problem)
+    workload, budget = evaluator.workload, problem.goals.budget
+    allowed = np.isfinite(workload.etc)
+    work = workload.duration(plan.pool) * workload.width
+    share = (work / (work.sum() or 1.0))[:, None]
+
+    def within(charge: Floats, allowance: float) -> Bools:
+        planned = np.take_along_axis(charge, plan.pool[:, None], axis=1)
+        return charge <= planned * (1 + 1e-12) + share * max(allowance, 0.0)
+
+    if (weighted := evaluator.weighted_charges()).any():
+        value = evaluator.measures(plan)
+        total = sum(weight * value[name] for name, weight in evaluator.weights.items())
+        allowed &= within(weighted, SPILL_ALLOWANCE * total)
+    if budget is not None:
+        spent = float(total_charge(workload, "cost", plan.pool))
+        allowed &= within(charges(workload, "cost"), budget - spent)
+    return allowed
