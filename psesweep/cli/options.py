@@ -16,4 +16,7 @@ Where = Annotated[
     typer.Option(metavar="EXPR", help='Only the jobs for which this holds, as in "mesh > 20".'),
 ]
 MaxJobs = Annotated[int, typer.Option(min=1, help="Refuse a sweep of more jobs than this.")]
+Planner = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Use this planner, not the sweep's own.")
+]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the random choices.")]

@@ -84,8 +84,7 @@ class Loop:
         if controller.finished or not self.steering.due(self.ledger, now, controller.needs_review):
             return
         waiting = controller.waiting_rows()
-        permitted = controller.permits.pools(waiting, now)
-        self.directions = self.steering.review(self.ledger, waiting, permitted, slots, now)
+        self.directions = self.steering.review(self.ledger, waiting, controller.permits, slots, now)
         self.reviewed_at = now
         controller.follow(self.directions, slots, now)
 
