@@ -20,6 +20,8 @@ class Outlook:
     """The state of the pools at one review."""
 
     jobs: Jobs
+    level: Ints
+    """(jobs,) each priority's place among the sweep's priorities, from 0."""
     pools: Sequence[Pool]
     shares: Shares
     running: Running

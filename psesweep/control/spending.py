@@ -18,9 +18,9 @@ def prices(pools: Sequence[Pool]) -> Floats:
 class Purse:
     """A sweep that weighs cost or energy rescues only where that uses no more of either."""
 
-    def __init__(self, pools: Sequence[Pool], goals: Goals, spare: float) -> None:
-        """`spare` is what the plan leaves of the budget; infinite without one."""
-        self._price, self._spare = prices(pools), max(spare, 0.0)
+    def __init__(self, pools: Sequence[Pool], goals: Goals, planned_cost: float) -> None:
+        self._price = prices(pools)
+        self._spare = np.inf if goals.budget is None else max(goals.budget - planned_cost, 0.0)
         watts = np.array([pool.watts for pool in pools])
         rates = [(goals.weights.get("cost"), self._price), (goals.weights.get("energy"), watts)]
         self._minded = [rate for weight, rate in rates if weight]

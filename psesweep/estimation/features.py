@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
 from psesweep.model.arrays import Floats, Ints
+from psesweep.model.spelling import as_number
 
 _MOST_STEPS = 9
 _MOST_CATEGORIES = 24
@@ -27,23 +29,19 @@ class Column:
         codes = np.fromiter(map(index.__getitem__, texts), np.int64, len(texts))
         return cls(list(index), codes, _as_numbers(list(index)))
 
-    def extended(self, texts: Sequence[str] | None, count: int) -> "Column":
-        """With `count` more entries, in which `1.0` is the level `1`. None leaves them missing."""
-        if texts is None:
-            return Column(self.levels, np.r_[self.codes, np.full(count, _MISSING)], self.numbers)
-        more = Column.of(texts)
-        numeric = self.numbers is not None and more.numbers is not None
-        ours, theirs = (c.numbers if numeric else c.levels for c in (self, more))
-        assert ours is not None
-        assert theirs is not None
-        index = {level: code for code, level in enumerate(ours)}
-        levels = list(self.levels)
-        for level, text in zip(theirs, more.levels, strict=True):
-            if level not in index:
-                index[level] = len(levels)
+    def extended(self, texts: Sequence[str]) -> "Column":
+        """With more entries. A blank is missing, as is a word among numbers; `1.0` is `1`."""
+        meaning = (lambda text: text) if self.numbers is None else as_number
+        levels, more = list(self.levels), Column.of(texts)
+        index = {meaning(level): code for code, level in enumerate(levels)} if texts else {}
+        for text in more.levels:
+            if text and meaning(text) is not None and meaning(text) not in index:
+                index[meaning(text)] = len(levels)
                 levels.append(text)
-        recoded = np.array([index[level] for level in theirs], dtype=np.int64)
-        return Column(levels, np.r_[self.codes, recoded[more.codes]], _as_numbers(levels))
+        recoded = np.array([index.get(meaning(t), _MISSING) for t in more.levels], dtype=np.int64)
+        added = _as_numbers(levels[len(self.levels) :])
+        numbers = None if self.numbers is None else np.r_[self.numbers, added]
+        return Column(levels, np.r_[self.codes, recoded[more.codes]], numbers)
 
 
 class Space:
@@ -143,8 +141,5 @@ def _trend(numbers: Floats) -> Floats:
 
 
 def _as_numbers(levels: list[str]) -> Floats | None:
-    try:
-        numbers = np.array([float(level) for level in levels])
-    except ValueError:
-        return None
-    return numbers if np.isfinite(numbers).all() else None
+    numbers = list(takewhile(lambda number: number is not None, map(as_number, levels)))
+    return np.array(numbers, dtype=float) if len(numbers) == len(levels) else None

@@ -8,13 +8,13 @@ from psesweep.estimation.censoring import left_out, stand_ins
 from psesweep.estimation.features import Space
 from psesweep.estimation.kernel import Inputs, Kernel, KernelLearner, invert
 from psesweep.model.arrays import Bools, Floats, Ints
+from psesweep.model.estimates import Z80
 
 _CHUNK_CELLS = 200_000
 _RELEARN_GROWTH = 1.4
 _FIRST_STEPS, _LATER_STEPS = 30, 10
 _TRUST_VARIANCE = 0.25
 _USELESS_BLUR = 20.0
-_Z80 = 1.2816
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,4 +143,4 @@ def _calibration(misses: Floats) -> float:
     weight = len(misses) / (len(misses) + 30)
     # The kernel was learned from these same runs, which flatters it, and the more so for few.
     flattery = 1 + 2.5 / np.sqrt(len(misses))
-    return float(weight * flattery * np.quantile(misses, 0.8) / _Z80 + 1 - weight)
+    return float(weight * flattery * np.quantile(misses, 0.8) / Z80 + 1 - weight)

@@ -42,8 +42,10 @@ class RuntimeModel:
         history = history or History({}, [], [])
         self.columns = {name: Column.of(texts) for name, texts in jobs.parameters.items()}
         extended = {
-            name: column.extended(history.parameters.get(name), len(history.pool))
+            name: column.extended(history.parameters.get(name, [""] * len(history.pool)))
             for name, column in self.columns.items()
+            # The parameters from which it is derived say as much, and say it of history too.
+            if name in history.parameters or not (history.pool and name in jobs.derived)
         }
         self._space = Space(extended, len(jobs) + len(history.pool))
         self._point_of, past_points = np.split(self._space.point_of, [len(jobs)])

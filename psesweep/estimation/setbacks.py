@@ -48,7 +48,7 @@ class Setbacks:
 
     def overhead(self, row: Ints, pool: Ints) -> Floats:
         """Seconds on a slot before and after the command. The arguments broadcast."""
-        return self._transfer(row, pool) + self._delay[pool]
+        return self.transfer(row, pool) + self._delay[pool]
 
     def slot_time(self, rows: Ints, runtimes: Runtimes) -> Runtimes:
         """The time on slots until each job has succeeded."""
@@ -61,13 +61,13 @@ class Setbacks:
         seconds *= self._tries[self._classes.of_job[rows]]
         return Runtimes(seconds, sigma, runtimes.noise)
 
-    def _transfer(self, row: Ints, pool: Ints) -> Floats:
+    def transfer(self, row: Ints, pool: Ints) -> Floats:
         return np.asarray(self._input_bytes[row] / self._bandwidth[pool])
 
     def _start_delay(self, finished: Stints) -> Floats:
         """(pools,) A pool that has finished nothing is taken to start jobs as the quickest does."""
         extra = finished["end"] - finished["start"] - finished["runtime"]
-        extra -= self._transfer(finished["row"], finished["pool"])
+        extra -= self.transfer(finished["row"], finished["pool"])
         delay = np.full(len(self._bandwidth), np.nan)
         for pool in np.unique(finished["pool"][~np.isnan(extra)]):
             delay[pool] = max(np.nanmedian(extra[finished["pool"] == pool]), 0)

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from psesweep.model.arrays import Floats, Ints
 from psesweep.model.attempts import Attempt
 
+Z80 = 1.2816
+"""An 80% interval reaches this many standard deviations to either side."""
+
 
 @dataclass(frozen=True)
 class History:

@@ -1,41 +1,28 @@
 """One review of a sweep: estimate, plan and decide where each waiting job may run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from psesweep import planning
-from psesweep.control.forecast import forecast
 from psesweep.control.ledger import Ledger
 from psesweep.control.outlook import Outlook
 from psesweep.control.pacing import Pacing
-from psesweep.control.placement import allowed_pools, ranks, top_rank
+from psesweep.control.permits import Permits
 from psesweep.control.progress import remaining
-from psesweep.control.rescue import Restart, Stragglers, beaten, may_restart, racing
 from psesweep.control.shares import Shares
-from psesweep.control.spending import Purse
+from psesweep.control.survey import Survey
 from psesweep.estimation.estimator import Estimator
 from psesweep.model.arrays import Bools, Floats, Ints
-from psesweep.model.directions import Directions, Rescue
-from psesweep.model.estimates import Forecast, History, Runtimes, Trail
+from psesweep.model.directions import Directions
+from psesweep.model.estimates import History, Trail
 from psesweep.model.jobs import Jobs
-from psesweep.model.planning import Plan, Problem
-from psesweep.model.sweep import Policy, Pool
+from psesweep.model.planning import Plan
+from psesweep.model.sweep import Goals, Policy, Pool
+from psesweep.model.wording import duration
 
 _LIVE_ITERATIONS = 2
-
-
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """The waiting jobs as a problem to plan. The arrays follow `rows`, which are shuffled."""
-
-    rows: Ints
-    permitted: Bools
-    runtimes: Runtimes
-    slot_sigma: Floats
-    outlook: Outlook
-    problem: Problem
 
 
 class Steering:
@@ -67,7 +54,7 @@ class Steering:
         self._shuffle = np.random.default_rng(seed).permutation(len(jobs))
         self._ended_seen = 0
         self._predicted = np.full((len(jobs), len(pools)), np.nan, dtype=np.float32)
-        self._short_of_cores = False
+        self._short_of_cores = self._warned = False
 
     def due(self, ledger: Ledger, now: float, urgent: bool) -> bool:
         """`urgent` means that some job cannot be submitted until there has been a review."""
@@ -85,121 +72,96 @@ class Steering:
         self.speeds = self.estimator.speeds()
 
     def survey(
-        self, ledger: Ledger, waiting: Ints, permitted: Bools, slots: Mapping[str, int], now: float
+        self, ledger: Ledger, waiting: Ints, permits: Permits, slots: Mapping[str, int], now: float
     ) -> Survey:
         self.learn(ledger, now)
         self._shares.relist(slots)
-        estimator, order = self.estimator, np.argsort(self._shuffle[waiting])
-        rows, setbacks = waiting[order], estimator.setbacks
+        estimator, setbacks = self.estimator, self.estimator.setbacks
         outlook = Outlook(
-            self._jobs, self._pools, self._shares, estimator.running, setbacks.availability
+            self._jobs,
+            self._level,
+            self._pools,
+            self._shares,
+            estimator.running,
+            setbacks.availability,
         )
-        permitted = outlook.available(rows, permitted[order])
+        rows = waiting[np.argsort(self._shuffle[waiting])]
+        permitted = permits.pools(rows, now)
+        # With checks skipped, a job may fit no machine that is listed now.
+        permitted = outlook.available(rows, permitted | ~permitted.any(axis=1, keepdims=True))
         runtimes = estimator.model.predict(rows)
-        on_slot = setbacks.slot_time(rows, runtimes)
+        on_slot, known = setbacks.slot_time(rows, runtimes), estimator.model.known
         goals = outlook.goals_left(self._policy.goals, now - self._began, estimator.core_seconds())
-        if not estimator.model.known:
+        if not known:
             # Any price may break a budget while the runtimes are unknown.
             goals = replace(goals, deadline=None, budget=None if goals.budget is None else 0.0)
-        problem = outlook.problem(
-            rows, on_slot.seconds, permitted, estimator.pheromone(rows), goals
-        )
-        return Survey(rows, permitted, runtimes, on_slot.sigma, outlook, problem)
+        pheromone = estimator.pheromone(rows)
+        problem = outlook.problem(rows, on_slot.seconds, permitted, pheromone, goals)
+        return Survey(outlook, rows, permitted, runtimes.seconds, on_slot, known, problem)
 
     def review(
-        self, ledger: Ledger, waiting: Ints, permitted: Bools, slots: Mapping[str, int], now: float
+        self, ledger: Ledger, waiting: Ints, permits: Permits, slots: Mapping[str, int], now: float
     ) -> Directions:
-        survey = self.survey(ledger, waiting, permitted, slots, now)
-        planner = self._policy.planner.text
-        plan = planning.plan(survey.problem, planner, iterations=_LIVE_ITERATIONS, seed=self._seed)
-        restarts = self._restarts(ledger, survey, plan)
-        directions = self._direct(ledger, survey, plan, restarts)
+        survey, policy = self.survey(ledger, waiting, permits, slots, now), self._policy
+        plan = self.plan(survey, iterations=_LIVE_ITERATIONS)
+        restarts = []
+        if policy.stragglers != "wait" and self.estimator.timed:
+            permitted = permits.pools(self.estimator.running.row, now)
+            restarts = survey.restarts(plan, ledger, permitted, policy.stragglers == "duplicate")
+        directions = survey.directions(plan, self._within_goals(survey, plan), restarts, ledger)
         self._take_stock(survey, plan)
-        span = directions.forecast.seconds if directions.forecast else None
-        self.pacing.reviewed(now, len(waiting), len(ledger.ended), span)
+        left = directions.forecast.seconds if directions.forecast else None
+        self.pacing.reviewed(now, len(waiting), len(ledger.ended), left)
         self._short_of_cores = False
+        if not self._warned and (warnings := self.unmet_goals(survey, plan)):
+            self._warned = True
+            return replace(directions, warnings=tuple(warnings))
         return directions
+
+    def plan(
+        self, survey: Survey, *, seconds: float | None = None, iterations: int | None = None
+    ) -> Plan:
+        name, seed = self._policy.planner.text, self._seed
+        return planning.plan(
+            survey.problem, name, seconds=seconds, iterations=iterations, seed=seed
+        )
+
+    def unmet_goals(self, survey: Survey, plan: Plan) -> list[str]:
+        """A sentence for a deadline or budget that is out of reach, with the nearest that is not."""
+        if not survey.known or not len(survey.rows):
+            return []
+        sentences = []
+        for shortfall in planning.shortfalls(survey.problem, plan):
+            asked = getattr(self._policy.goals, shortfall.goal)
+            nearest = asked + shortfall.nearest - shortfall.asked
+            spelt = duration if shortfall.goal == "deadline" else _money
+            sentences.append(
+                f"At the present estimates, the {shortfall.goal} of {spelt(asked)} cannot be met. "
+                f"The nearest that can is {spelt(nearest)}."
+            )
+        return sentences
 
     def predict(self, row: int, pool: str) -> float | None:
         """Expected seconds as of the latest review; None while nothing is known."""
         seconds = self._predicted[row, self._names.index(pool)] if pool in self._names else np.nan
         return None if np.isnan(seconds) else float(seconds)
 
-    def forecast(
-        self, survey: Survey, plan: Plan, restarts: Sequence[Restart] = ()
-    ) -> Forecast | None:
-        if not self.estimator.model.known:
-            return None
-        sigma = survey.slot_sigma[np.arange(len(plan.pool)), plan.pool]
-        return forecast(plan, sigma, survey.runtimes.noise, survey.outlook.running, restarts)
-
-    def _direct(
-        self, ledger: Ledger, survey: Survey, plan: Plan, restarts: Sequence[Restart]
-    ) -> Directions:
-        rows, known = survey.rows, self.estimator.model.known
-        fallback = survey.permitted
-        allowed = fallback
-        if known:
-            etc = self.estimator.setbacks.slot_time(rows, survey.runtimes).seconds
-            problem = replace(survey.problem, etc=etc)
-            allowed = allowed_pools(problem, plan, survey.slot_sigma, self._shares.neglected)
-            allowed |= ~survey.outlook.serving(rows, survey.permitted).any(axis=1, keepdims=True)
-            allowed &= fallback
-        length = np.exp(np.log(survey.runtimes.seconds).mean(axis=1))
-        rank = ranks(self._level[rows], length)
-        moved = [self._jobs.row_of.get(a.key.job, -1) for a in ledger.live.values() if a.rescue]
-        rank = np.where(np.isin(rows, moved), top_rank(self._level[rows]), rank)
-        seconds = survey.runtimes.seconds[np.arange(len(rows)), plan.pool]
-        order = np.lexsort((plan.start, -self._level[rows]))
-        return Directions(
-            rows=rows[order],
-            pool=plan.pool[order],
-            allowed=allowed[order],
-            fallback=fallback[order],
-            rank=rank[order],
-            seconds=seconds[order] if known else np.full(len(rows), np.nan),
-            rescues=tuple(map(self._rescue, restarts)),
-            beaten=tuple(beaten(self.estimator.running)),
-            forecast=self.forecast(survey, plan, restarts),
-        )
-
-    def _restarts(self, ledger: Ledger, survey: Survey, plan: Plan) -> list[Restart]:
-        running, outlook = self.estimator.running, survey.outlook
-        if self._policy.stragglers == "wait" or not self.estimator.timed:
-            return []
-        permitted = np.ones(running.afresh.seconds.shape, dtype=bool)
-        open_to = outlook.serving(running.row, outlook.available(running.row, permitted))
-        first_in_line = self._level[running.row] >= self._level[survey.rows].max(initial=0)
-        duplicate = self._policy.stragglers == "duplicate"
-        once = [may_restart(ledger, attempt, duplicate) for attempt in running.attempts]
-        open_to &= (first_in_line & np.array(once, dtype=bool))[:, None]
-        stragglers = Stragglers(
-            running,
-            self._jobs.cpus[running.row],
-            open_to,
-            racing=np.array([racing(ledger, a) for a in running.attempts], dtype=bool),
-            duplicate=duplicate,
-            purse=Purse(self._pools, survey.problem.goals, np.inf),
-        )
-        return stragglers.choose(survey.problem.slot_ready, plan.makespan, self._shares.latency)
-
-    def _rescue(self, restart: Restart) -> Rescue:
-        running = self.estimator.running
-        return Rescue(
-            straggler=running.attempts[restart.index].key,
-            pools=tuple(self._names[pool] for pool in np.flatnonzero(restart.pools)),
-            rank=int(top_rank(self._level[running.row])[restart.index]),
-        )
+    def _within_goals(self, survey: Survey, plan: Plan) -> Bools:
+        if self._policy.goals == Goals() or not len(survey.rows):
+            return survey.permitted
+        return planning.spill_mask(survey.unhindered(), plan)
 
     def _take_stock(self, survey: Survey, plan: Plan) -> None:
-        if not self.estimator.model.known:
+        if not survey.known:
             return
-        running = self.estimator.running
-        self._predicted[survey.rows] = survey.runtimes.seconds
-        left = np.bincount(
-            np.r_[plan.pool, running.pool],
-            np.r_[plan.end - plan.start, remaining(running)]
-            * self._jobs.cpus[np.r_[survey.rows, running.row]],
-            len(self._pools),
-        )
-        self.work_done = self.estimator.share_done(left)
+        running, cpus = self.estimator.running, self._jobs.cpus
+        self._predicted[survey.rows] = survey.seconds
+        work = np.r_[
+            (plan.end - plan.start) * cpus[survey.rows], remaining(running) * cpus[running.row]
+        ]
+        left = np.bincount(np.r_[plan.pool, running.pool], work, len(self._pools))
+        self.work_done = self.estimator.share_done(left.astype(float))
+
+
+def _money(amount: float) -> str:
+    return f"{amount:,.2f}" if amount >= 1 else f"{amount:.3g}"

@@ -10,12 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from psesweep.estimation.runtimes import Runs, RuntimeModel
-from psesweep.model.estimates import History
+from psesweep.model.estimates import Z80, History
 from psesweep.model.sweep import Pool
 from tests.benchmarks.runtime_tables import SHAPES, x264
 from tests.builders import make_jobs
-
-Z80 = 1.2816
 
 
 def as_history(jobs, pools, row, pool, seconds):

@@ -1,0 +1,165 @@
+"""Plans a study's unfinished jobs, and changes nothing."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from psesweep import planning
+from psesweep.control.permits import Permits
+from psesweep.control.progress import remaining
+from psesweep.control.requests import Requests
+from psesweep.control.survey import Survey
+from psesweep.errors import InputError
+from psesweep.model.arrays import Ints
+from psesweep.model.attempts import State
+from psesweep.model.estimates import Forecast, Trail
+from psesweep.model.planning import Plan
+from psesweep.model.sweep import Pool
+from psesweep.model.table import Table
+from psesweep.study.checks import check_requests
+from psesweep.study.priors import steering_for
+from psesweep.study.workspace import Workspace
+from psesweep.tables import records
+
+_SECONDS_AN_HOUR, _JOULES_A_KWH = 3600, 3.6e6
+
+
+@dataclass(frozen=True, eq=False)
+class SweepPlan:
+    """The arrays hold the unfinished jobs in sweep order. A running one starts at 0."""
+
+    ids: Sequence[str]
+    width: Ints
+    timeline: Plan
+    pools: Sequence[Pool]
+    forecast: Forecast | None
+    """None while nothing is known: the timeline's times then only compare the pools."""
+    trails: Sequence[Trail]
+    warnings: Sequence[str]
+    tradeoff: Table | None
+
+    def jobs(self) -> Table:
+        names, timeline = [pool.name for pool in self.pools], self.timeline
+        return Table(
+            {
+                "id": self.ids,
+                "pool": [names[pool] for pool in timeline.pool.tolist()],
+                "start": timeline.start.tolist(),
+                "end": timeline.end.tolist(),
+            }
+        )
+
+    def shares(self) -> Table:
+        """What each pool is given. `cost` is in the units of `cost_per_hour`."""
+        timeline, pools = self.timeline, self.pools
+        work = (timeline.end - timeline.start) * self.width
+        work = np.bincount(timeline.pool, work, len(pools))
+        return Table(
+            {
+                "pool": [pool.name for pool in pools],
+                "slots": [pool.slots for pool in pools],
+                "jobs": np.bincount(timeline.pool, minlength=len(pools)).tolist(),
+                "core_seconds": work.tolist(),
+                "cost": (work * [p.cost_per_hour for p in pools] / _SECONDS_AN_HOUR).tolist(),
+                "energy_kwh": (work * [p.watts for p in pools] / _JOULES_A_KWH).tolist(),
+            }
+        )
+
+    def document(self) -> dict[str, Any]:
+        document = {
+            "makespan": self.timeline.makespan,
+            "lower_bound": self.timeline.lower_bound,
+            "forecast": asdict(self.forecast) if self.forecast else None,
+            "pools": records(self.shares()),
+            "jobs": records(self.jobs()),
+            "trails": [
+                {"class": trail.job_class, "pool": trail.pool, "pheromone": trail.pheromone}
+                for trail in self.trails
+            ],
+            "warnings": list(self.warnings),
+        }
+        return document | ({"tradeoff": records(self.tradeoff)} if self.tradeoff else {})
+
+
+def plan(
+    workspace: Workspace,
+    *,
+    planner: str | None = None,
+    seconds: float | None = None,
+    iterations: int | None = None,
+    seed: int = 0,
+    tradeoff: bool = False,
+) -> SweepPlan:
+    jobs, pools = workspace.jobs, workspace.pools
+    against = _tradeoff_measure(workspace) if tradeoff else None
+    steering = steering_for(workspace, workspace.ledger, pools, planner=planner, seed=seed)
+    waiting, permits = _waiting(workspace, pools)
+    check_requests(workspace.sweep, permits.requests, waiting)
+    slots = {pool.name: pool.slots or 0 for pool in pools}
+    survey = steering.survey(workspace.ledger, waiting, permits, slots, time.time())
+    planned = steering.plan(survey, seconds=seconds, iterations=iterations)
+    rows, timeline = _with_running(survey, planned)
+    return SweepPlan(
+        ids=[jobs.ids[row] for row in rows.tolist()],
+        width=jobs.cpus[rows],
+        timeline=timeline,
+        pools=pools,
+        forecast=survey.forecast(planned),
+        trails=steering.trails,
+        warnings=steering.unmet_goals(survey, planned),
+        tradeoff=_tradeoff(survey, against, seed) if against else None,
+    )
+
+
+def _waiting(workspace: Workspace, pools: Sequence[Pool]) -> tuple[Ints, Permits]:
+    jobs, ledger = workspace.jobs, workspace.ledger
+    permits = Permits(Requests(jobs, pools, workspace.sweep.policy.caps), ledger)
+    permits.catch_up()
+    live = filter(ledger.counts_now, ledger.live.values())
+    running = [jobs.row_of.get(a.key.job, -1) for a in live if a.state is State.RUNNING]
+    return np.setdiff1d(np.array(workspace.unfinished_rows(), np.int64), running), permits
+
+
+def _with_running(survey: Survey, planned: Plan) -> tuple[Ints, Plan]:
+    """In sweep order, and of a job's duplicates the one that ends first."""
+    running = survey.outlook.running
+    row, pool = np.r_[survey.rows, running.row], np.r_[planned.pool, running.pool]
+    start = np.r_[planned.start, np.zeros(len(running.row))]
+    end = np.r_[planned.end, remaining(running)]
+    by_end = np.argsort(end)
+    rows, first = np.unique(row[by_end], return_index=True)
+    kept = by_end[first]
+    makespan = float(end[kept].max(initial=0))
+    return rows, Plan(pool[kept], start[kept], end[kept], makespan, planned.lower_bound)
+
+
+def _tradeoff_measure(workspace: Workspace) -> Literal["cost", "energy"]:
+    weights, pools = workspace.sweep.policy.goals.weights, workspace.pools
+    priced, metered = any(p.cost_per_hour for p in pools), any(p.watts for p in pools)
+    if not priced and not metered:
+        raise InputError(
+            "--tradeoff weighs time against cost or energy, so give the pools their "
+            "'cost_per_hour' or 'watts'.",
+            workspace.sweep.file,
+        )
+    minds_only_energy = weights.get("energy") and not weights.get("cost")
+    return "energy" if metered and (minds_only_energy or not priced) else "cost"
+
+
+def _tradeoff(survey: Survey, against: Literal["cost", "energy"], seed: int) -> Table:
+    plans = planning.tradeoff(survey.problem, against, seed=seed)
+    measures = [planning.objective_values(survey.problem, each) for each in plans]
+    return Table(
+        {
+            "makespan": [each.makespan for each in plans],
+            "cost": [each["cost"] for each in measures],
+            "energy_kwh": [each["energy"] for each in measures],
+        }
+        | {
+            f"jobs.{pool.name}": [int((each.pool == index).sum()) for each in plans]
+            for index, pool in enumerate(survey.outlook.pools)
+        }
+    )

@@ -1,0 +1,105 @@
+"""What steering knows before it sees the present attempts: history, trails and input sizes."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from psesweep import planning
+from psesweep.control.ledger import Ledger
+from psesweep.model.arrays import Floats
+from psesweep.model.attempts import Attempt, State
+from psesweep.model.estimates import History
+from psesweep.model.sweep import Pool, Source
+from psesweep.store.database import DATABASE, Store
+from psesweep.study.steering import Steering
+from psesweep.study.workspace import Workspace
+from psesweep.sweep import read_history
+
+_Timing = tuple[Mapping[str, str], str, float]
+
+
+def steering_for(
+    workspace: Workspace,
+    ledger: Ledger,
+    pools: Sequence[Pool],
+    *,
+    planner: str | None = None,
+    began: float | None = None,
+    seed: int = 0,
+) -> Steering:
+    """`began` defaults to the study's own start or, failing that, to now."""
+    policy = workspace.sweep.policy
+    policy = replace(policy, planner=Source(planner)) if planner else policy
+    planning.check_planner(policy.planner)
+    with Store.reading(workspace.folder) as store:
+        trails, stored_began = store.trails(), store.note("began")
+    jobs = workspace.jobs
+    outdated = (a for a in ledger.ended if a.key.job not in jobs.row_of or not ledger.counts_now(a))
+    return Steering(
+        jobs,
+        pools,
+        policy,
+        history=history_of(workspace, outdated),
+        trails=trails,
+        input_bytes=input_bytes(workspace, pools),
+        began=began or stored_began or time.time(),
+        seed=seed,
+    )
+
+
+def history_of(workspace: Workspace, own: Iterable[Attempt]) -> History | None:
+    """The sweep's `history`, followed by the timings among `own` attempts of this study."""
+    timings = _named_history(workspace) + _study_timings(workspace.folder, own)
+    if not timings:
+        return None
+    points, pool, seconds = zip(*timings, strict=True)
+    names = {name for point in points for name in point} & workspace.jobs.parameters.keys()
+    return History({name: [p.get(name, "") for p in points] for name in names}, pool, seconds)
+
+
+def input_bytes(workspace: Workspace, pools: Sequence[Pool]) -> Floats | None:
+    """(jobs,) None unless some pool's bandwidth makes it matter."""
+    if not workspace.sweep.recipe.inputs or not any(pool.bandwidth for pool in pools):
+        return None
+    jobs, inputs = workspace.jobs, workspace.tasks.inputs
+    sizes = (sum(each.size for each in inputs(jobs.values(row))) for row in range(len(jobs)))
+    return np.fromiter(sizes, float, len(jobs))
+
+
+def _named_history(workspace: Workspace) -> list[_Timing]:
+    sweep = workspace.sweep
+    if sweep.history is None:
+        return []
+    if table := read_history(sweep):
+        points = (
+            {name: column[row] for name, column in table.parameters.items()}
+            for row in range(len(table.pool))
+        )
+        return list(zip(points, table.pool, table.seconds, strict=True))
+    study = sweep.folder / os.path.expanduser(sweep.history.text)
+    if not (study / DATABASE).exists():
+        raise sweep.history.error(
+            f"the folder {study} holds no study. Name one such as runs/<name>, or a CSV file."
+        )
+    if study.resolve() == workspace.folder.resolve():
+        return []
+    with Store.reading(study) as store:
+        attempts, mock = store.attempts(), store.note("mock")
+    if mock and not workspace.mock:
+        workspace.notify(f"The history in {study} was timed on the mock pool.")
+    return _study_timings(study, attempts)
+
+
+def _study_timings(study: Path, attempts: Iterable[Attempt]) -> list[_Timing]:
+    done = [attempt for attempt in attempts if attempt.state is State.DONE]
+    with Store.reading(study) as store:
+        points = {job.id: job.parameters for job in store.jobs({a.key.job for a in done})}
+    return [
+        (points[a.key.job], a.pool or "", a.runtime)
+        for a in done
+        if a.runtime is not None and a.key.job in points
+    ]

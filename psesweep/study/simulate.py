@@ -1,0 +1,106 @@
+"""Runs a sweep in virtual time, under plain HTCondor and under psesweep."""
+
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from psesweep import planning
+from psesweep.backends.simulated import START_SECONDS, SimulatedPool
+from psesweep.control.requests import Requests
+from psesweep.estimation.runtimes import RuntimeModel
+from psesweep.model.arrays import Floats
+from psesweep.model.sweep import Source
+from psesweep.model.table import Table
+from psesweep.study.checks import check_requests
+from psesweep.study.priors import history_of, input_bytes
+from psesweep.study.rehearsal import Rehearsal, Run
+from psesweep.study.runtime_table import read_runtimes
+from psesweep.study.steering import Steering
+from psesweep.study.workspace import Workspace
+
+_WIDEST_DRAW = 0.7
+_JOB_POOL_AND_CELL = np.sqrt([0.7, 0.15, 0.15])
+"""How a drawn runtime's error divides: a job that is slow on one pool is slow on the others."""
+
+
+@dataclass(frozen=True)
+class Simulation:
+    lower_bound: float
+    plain: Run
+    psesweep: Run
+
+    def document(self) -> dict[str, object]:
+        return {
+            "lower_bound": self.lower_bound,
+            "plain": {"makespan": self.plain.makespan},
+            "psesweep": {
+                "makespan": self.psesweep.makespan,
+                "wasted_share": self.psesweep.wasted_share,
+            },
+        }
+
+    def summary(self) -> Table:
+        return Table(
+            {
+                "policy": ["plain", "psesweep"],
+                "makespan": [self.plain.makespan, self.psesweep.makespan],
+                "wasted_share": [self.plain.wasted_share, self.psesweep.wasted_share],
+                "lower_bound": [self.lower_bound] * 2,
+            }
+        )
+
+    def trace(self) -> Table:
+        runs = {"plain": self.plain, "psesweep": self.psesweep}
+        rows = [
+            (name, *stay)
+            for name, run in runs.items()
+            for stay in sorted(run.trace, key=attrgetter("start"))
+        ]
+        names = ("policy", "id", "pool", "start", "end", "outcome")
+        return Table(dict(zip(names, zip(*rows, strict=True), strict=True)))
+
+
+def simulate(
+    workspace: Workspace, runtimes: Path | None = None, seed: int = 0, planner: str | None = None
+) -> Simulation:
+    """Without a table of `runtimes`, they are drawn from the model that the study has now."""
+    jobs, pools, policy = workspace.jobs, workspace.pools, workspace.sweep.policy
+    policy = replace(policy, planner=Source(planner)) if planner else policy
+    planning.check_planner(policy.planner)
+    rows = np.arange(len(jobs))
+    check_requests(workspace.sweep, Requests(jobs, pools, policy.caps), rows)
+    history = history_of(workspace, () if runtimes else workspace.ledger.ended)
+    sizes = input_bytes(workspace, pools)
+    steering = Steering(jobs, pools, policy, history=history, input_bytes=sizes, seed=seed)
+    estimator = steering.estimator
+    if runtimes:
+        seconds = read_runtimes(runtimes, jobs, pools)
+    else:
+        seconds = _drawn(estimator.model, len(jobs), seed)
+        if not estimator.model.known:
+            workspace.notify(
+                "Nothing is known about the runtimes yet, so this takes a job to last about a "
+                "minute at speed 1. Add an 'estimate' or a 'history', or give --runtimes."
+            )
+    truth = [
+        SimulatedPool(
+            pool.name,
+            pool.slots or 0,
+            seconds[:, index],
+            start_seconds=START_SECONDS + estimator.setbacks.transfer(rows, np.array(index)),
+        )
+        for index, pool in enumerate(pools)
+    ]
+    rehearsal = Rehearsal(jobs, pools, truth, policy, seed)
+    return Simulation(rehearsal.lower_bound(), rehearsal.plain(), rehearsal.steered(steering))
+
+
+def _drawn(model: RuntimeModel, jobs: int, seed: int) -> Floats:
+    belief = model.predict(np.arange(jobs))
+    pools = belief.seconds.shape[1]
+    normal = np.random.default_rng([seed, 1]).standard_normal
+    errors = normal((jobs, 1)), normal((1, pools)), normal((jobs, pools))
+    error = sum(map(np.multiply, _JOB_POOL_AND_CELL, errors))
+    return np.asarray(belief.seconds * np.exp(np.minimum(belief.sigma, _WIDEST_DRAW) * error))
