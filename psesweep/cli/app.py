@@ -7,11 +7,14 @@ from typing import Annotated
 
 import typer
 
+from psesweep.cli.estimate import estimate
 from psesweep.cli.expand import expand
 from psesweep.cli.init import init
 from psesweep.cli.messages import say
+from psesweep.cli.plan import plan
 from psesweep.cli.report import report
 from psesweep.cli.results import results
+from psesweep.cli.simulate import simulate
 from psesweep.errors import InputError, PsesweepError
 
 app = typer.Typer(
@@ -25,8 +28,11 @@ app = typer.Typer(
 for command in (
     init,
     expand,
+    estimate,
+    plan,
     results,
     report,
+    simulate,
 ):
     app.command()(command)
 

@@ -5,6 +5,19 @@ from typing import Annotated
 
 import typer
 
+from psesweep.model.units import parse_duration
+
+
+def _positive_seconds(text: str) -> float:
+    try:
+        seconds = parse_duration(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+    if seconds <= 0:
+        raise typer.BadParameter("it must be more than 0")
+    return seconds
+
+
 SweepFile = Annotated[Path, typer.Argument(metavar="SWEEP", help="The sweep file.")]
 Dir = Annotated[
     Path | None,
@@ -18,5 +31,12 @@ Where = Annotated[
 MaxJobs = Annotated[int, typer.Option(min=1, help="Refuse a sweep of more jobs than this.")]
 Planner = Annotated[
     str | None, typer.Option(metavar="NAME", help="Use this planner, not the sweep's own.")
+]
+Time = Annotated[
+    float | None,
+    typer.Option(parser=_positive_seconds, metavar="DURATION", help="Search this long, as in 1s."),
+]
+Iterations = Annotated[
+    int | None, typer.Option(min=1, help="Search this many rounds, which repeats exactly.")
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the random choices.")]
