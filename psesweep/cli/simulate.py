@@ -17,7 +17,7 @@ Runtimes = Annotated[
     Path | None,
     typer.Option(
         metavar="FILE",
-        help="The true runtimes: parameter columns and seconds.<pool>. Default: drawn from the model.",
+        help="True runtimes: parameters and seconds.<pool>. Default: drawn from the model.",
     ),
 ]
 Trace = Annotated[

@@ -36,7 +36,8 @@ def allowed_pools(problem: Problem, plan: Plan, sigma: Floats, neglected: Bools)
 def ranks(level: Ints, length: Floats) -> Ints:
     """Strict by priority `level`, and longer first within one, in bands so that few are edited."""
     shorter = np.log(length.max(initial=0) / length) / _BAND
-    return top_rank(level) - 1 - np.minimum(shorter, _BANDS).astype(np.int64)
+    band: Ints = np.minimum(shorter, _BANDS).astype(np.int64)
+    return top_rank(level) - 1 - band
 
 
 def top_rank(level: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """Chooses the running jobs that would hold up the sweep, and would end sooner if started again."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -108,7 +109,7 @@ def beaten(running: Running) -> list[AttemptKey]:
     rows, job = np.unique(running.row, return_inverse=True)
     soonest = np.full(len(rows), np.inf)
     np.minimum.at(soonest, job, unlucky)
-    return [running.attempts[index].key for index in np.flatnonzero(lucky > soonest[job])]
+    return [attempt.key for attempt in compress(running.attempts, lucky > soonest[job])]
 
 
 def racing(ledger: Ledger, attempt: Attempt) -> bool:

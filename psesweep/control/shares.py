@@ -39,7 +39,7 @@ class Shares:
 
     @property
     def usable(self) -> Ints:
-        return np.maximum(np.minimum(self.listed, self._limit), self.busy).astype(np.int64)
+        return np.asarray(np.maximum(np.minimum(self.listed, self._limit), self.busy), np.int64)
 
     def relist(self, slots: Mapping[str, int]) -> None:
         self.listed = np.array([slots.get(name, 0) for name in self._index], dtype=np.int64)

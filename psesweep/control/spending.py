@@ -12,7 +12,7 @@ _SECONDS_AN_HOUR = 3600
 
 def prices(pools: Sequence[Pool]) -> Floats:
     """(pools,) of one core-second."""
-    return np.array([pool.cost_per_hour for pool in pools]) / _SECONDS_AN_HOUR
+    return np.array([pool.cost_per_hour / _SECONDS_AN_HOUR for pool in pools])
 
 
 class Purse:
@@ -26,7 +26,7 @@ class Purse:
         self._minded = [rate for weight, rate in rates if weight]
 
     def affords(self, redo: Floats, pool: int, saved: Floats) -> Bools:
-        """(pools,) whether spending `redo` core-seconds on each, to save some on `pool`, will do."""
+        """(pools,) whether `redo` core-seconds on each are worth those `saved` on `pool`."""
         affordable = redo * self._price - saved * self._price[pool] <= self._spare
         for rate in self._minded:
             affordable &= redo * rate <= saved * rate[pool]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -104,6 +105,6 @@ class Survey:
         outlook, running = self.outlook, self.outlook.running
         return Rescue(
             straggler=running.attempts[restart.index].key,
-            pools=tuple(outlook.pools[pool].name for pool in np.flatnonzero(restart.pools)),
+            pools=tuple(pool.name for pool in compress(outlook.pools, restart.pools)),
             rank=int(top_rank(outlook.level[running.row])[restart.index]),
         )

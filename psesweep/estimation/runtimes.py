@@ -150,7 +150,7 @@ def declared_speeds(pools: Sequence[Pool]) -> Floats:
         rate = speed / score
         unit = 1 / np.nanmedian(score) if np.isnan(rate).all() else np.nanmedian(rate)
         speed = np.where(np.isnan(speed), score * unit, speed)
-    return np.nan_to_num(speed, nan=1.0)
+    return np.where(np.isnan(speed), 1.0, speed)
 
 
 class _Prior:

@@ -71,7 +71,7 @@ class Setbacks:
         delay = np.full(len(self._bandwidth), np.nan)
         for pool in np.unique(finished["pool"][~np.isnan(extra)]):
             delay[pool] = max(np.nanmedian(extra[finished["pool"] == pool]), 0)
-        return np.nan_to_num(delay, nan=min(delay[~np.isnan(delay)], default=0.0))
+        return np.where(np.isnan(delay), min(delay[~np.isnan(delay)], default=0.0), delay)
 
 
 def _tries(finished: Floats, failed: Floats) -> Floats:

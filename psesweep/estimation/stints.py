@@ -44,7 +44,7 @@ def stints_of(
         for a in attempts
         if (a.started is not None or a.evictions) and (row := row_of.get(a.key.job)) is not None
         for pool, ending, start, end in _stays(a, now)
-        if pool in pool_of
+        if pool is not None and pool in pool_of
     ]
     return np.array(found, dtype=STINT)
 

@@ -55,8 +55,7 @@ class SweepPlan:
     def shares(self) -> Table:
         """What each pool is given. `cost` is in the units of `cost_per_hour`."""
         timeline, pools = self.timeline, self.pools
-        work = (timeline.end - timeline.start) * self.width
-        work = np.bincount(timeline.pool, work, len(pools))
+        work = np.bincount(timeline.pool, (timeline.end - timeline.start) * self.width, len(pools))
         return Table(
             {
                 "pool": [pool.name for pool in pools],

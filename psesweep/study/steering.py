@@ -127,7 +127,7 @@ class Steering:
         )
 
     def unmet_goals(self, survey: Survey, plan: Plan) -> list[str]:
-        """A sentence for a deadline or budget that is out of reach, with the nearest that is not."""
+        """A sentence for each goal that is out of reach, with the nearest that is not."""
         if not survey.known or not len(survey.rows):
             return []
         sentences = []

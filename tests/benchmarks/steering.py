@@ -42,7 +42,7 @@ class Figures(NamedTuple):
 def without_trails():
     """No pheromone, and no correction for evictions, failures or slow starts."""
     patches = ExitStack()
-    patches.enter_context(mock.patch.object(Estimator, "pheromone", lambda *_: None))
+    patches.enter_context(mock.patch.object(Estimator, "pheromone", return_value=None))
     patches.enter_context(mock.patch.object(Setbacks, "slot_time", lambda _, rows, times: times))
     return patches
 
