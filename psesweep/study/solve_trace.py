@@ -59,10 +59,7 @@ class TraceInstance:
         for pool in pools:
             if pool.slots is None:
                 raise InputError(f"pool '{pool.name}' needs `slots` to plan a trace.", pools_file)
-        staffed = [pool for pool in pools if pool.slots]
-        if not staffed:
-            raise InputError("no pool has any slots.", pools_file)
-        return cls(read_trace(trace_file, sum(pool.slots or 0 for pool in staffed)), staffed)
+        return cls(read_trace(trace_file, sum(pool.slots or 0 for pool in pools)), pools)
 
     @property
     def warning(self) -> str | None:

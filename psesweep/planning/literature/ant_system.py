@@ -24,8 +24,8 @@ class AntSystem(Search):
     ants = 10
     alpha = 1.0
     """The trail's exponent."""
-    beta = 8.0
-    """The heuristic's exponent."""
+    beta: Floats | float = 8.0
+    """The heuristic's exponent, or (ants, 1, 1) each ant's own."""
     persistence = 0.8
     faintest = 1e-3
     """The least pull of a trail, against the job's strongest, so that no colony freezes."""

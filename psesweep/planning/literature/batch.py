@@ -61,7 +61,7 @@ def filter_min_min(evaluator: Evaluator, stop: Stop, rng: Generator) -> Assignme
     long = best_time > best_time.mean() + best_time.std()
 
     def long_first(job: Ints, end: Floats, turn: int) -> Floats:
-        soonest = end.min(axis=1)
+        soonest: Floats = end.min(axis=1)
         return np.where(long[job], soonest, -soonest)
 
     return _most_urgent_first(evaluator, long_first)

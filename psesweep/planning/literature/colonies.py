@@ -209,7 +209,11 @@ class H2aco(AntSystem):
     Jobs migrate while that shortens the schedule, and then to pools where their availability cost
     (equations 6 and 7) is lower, if the schedule gets no longer. Reading: this is done to every
     iteration's best plan, and a job that no pool is available enough for takes the most available.
+    The paper gives no exponents, so the ants range from adventurous to greedy.
     """
+
+    ants = 40
+    beta = np.geomspace(0.5, 16, ants)[:, None, None]
 
     def improve(self, pool: Ints) -> Ints:
         moves = Neighbourhood(self, swaps=False)

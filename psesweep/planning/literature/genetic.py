@@ -50,7 +50,7 @@ class Genetic(Metaheuristic):
         pool[plan[swaps], other[swaps]] = source[swaps]
 
     def _tournament(self) -> Ints:
-        first, second = self.rng.integers(self.size, size=(2, self.size))
+        first, second = self.rng.permutation(self.size), self.rng.permutation(self.size)
         return np.where(self.score[first] <= self.score[second], first, second)
 
 
@@ -60,6 +60,8 @@ class GeneticAnnealing(Genetic):
     A child replaces its own parent unless it is worse by more than the temperature. Reading: the
     temperature falls from 0.1% of the best score to 0.001%.
     """
+
+    size = 24
 
     def iterate(self, progress: float) -> None:
         children = self.breed(np.arange(self.size), self.rng.permutation(self.size))

@@ -8,9 +8,6 @@ from psesweep.planning.evaluator import Assignment, Evaluator
 from psesweep.planning.literature.construction import Rule, Step, construct, queue_by, roulette
 from psesweep.planning.protocol import Stop
 
-OVERLOAD = 2.0
-"""SSAC passes over a pool that holds more than this many times the mean of jobs to a slot."""
-
 
 def random(evaluator: Evaluator, stop: Stop, rng: Generator) -> Assignment:
     """Each job to a pool drawn with equal chances (the baseline of Ludwig and Moallem, 2011)."""
@@ -76,16 +73,16 @@ def ssac(evaluator: Evaluator, stop: Stop, rng: Generator) -> Assignment:
 
     Each job goes to the pool that answers soonest among those available enough, unless that pool
     is overloaded. Reading: with no arrival rates, a response time is a completion time; and the
-    overload threshold, which the paper leaves open, is twice the mean of jobs to a slot so far.
+    overload threshold, which the paper leaves open, is the pool's share of the jobs by its slots.
     """
-    slots = evaluator.workload.slots
+    workload = evaluator.workload
+    threshold = np.ceil(workload.jobs * workload.slots / workload.slots.sum())
 
     def soonest_unless_overloaded(step: Step) -> Floats:
-        overloaded = step.placed * slots.sum() > OVERLOAD * step.placed.sum() * slots
-        spare = np.isfinite(step.end) & ~overloaded
+        spare = np.isfinite(step.end) & (step.placed <= threshold)
         return np.where(spare, -step.end, -np.inf) if spare.any() else -step.end
 
-    return in_turn(evaluator, queue_by(evaluator.workload), soonest_unless_overloaded)
+    return in_turn(evaluator, queue_by(workload), soonest_unless_overloaded)
 
 
 def soonest_end(step: Step) -> Floats:

@@ -104,6 +104,8 @@ class QuantumParticles(Swarm):
     as far off as it was from the mean of the bests. Reading: the contraction falls from 1 to 0.5.
     """
 
+    size = 16
+
     def move(self, progress: float) -> Floats:
         attractor = self.leader + self.chance() * (self.own_best - self.leader)
         spread = (1 - progress / 2) * np.abs(self.own_best.mean(axis=0) - self.position)
@@ -150,6 +152,7 @@ class DiscreteParticles(Metaheuristic):
     ring, and random first velocities break the ties.
     """
 
+    size = 28
     pull = 2.0
 
     def begin(self) -> None:
@@ -161,8 +164,8 @@ class DiscreteParticles(Metaheuristic):
         self.velocity[*self._cell, self.pool] += self.pull
 
     def iterate(self, progress: float) -> None:
-        ring = (np.arange(self.size)[:, None] + [-1, 0, 1]) % self.size
-        neighbour = ring[np.arange(self.size), self.own_score[ring].argmin(axis=1)]
+        side = np.argmin([np.roll(self.own_score, shift) for shift in (1, 0, -1)], axis=0) - 1
+        neighbour = (np.arange(self.size) + side) % self.size
         for guide in self.own_best, self.own_best[neighbour]:
             flow = self.pull * self.rng.random(self.pool.shape) * (guide != self.pool)
             self.velocity[*self._cell, guide] += flow

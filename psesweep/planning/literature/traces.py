@@ -30,12 +30,12 @@ def greedy(evaluator: Evaluator, stop: Stop, rng: Generator) -> Assignment:
 class TraceColony(AntSystem):
     """A MAX-MIN ant system that starts from the best of three list heuristics.
 
-    Ants follow the best plan's order, but may take any of its next few jobs. It stands in for the
-    default colony, whose prices assume that pools share no cores.
+    The ants keep that plan's order and choose the clusters. It stands in for the default colony,
+    whose prices assume that pools share no cores.
     """
 
     beta = 12.0
-    candidates = 4
+    faintest = 0.01
     keeps_order = True
 
     def queue(self) -> Ints:

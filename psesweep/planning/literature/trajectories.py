@@ -22,11 +22,13 @@ class Annealing(Trajectory):
     """Simulated annealing (Braun et al., 2001): worse plans are accepted less and less often.
 
     Reading: a step tries the 16 most promising transfers and swaps in random order, and takes the
-    first to pass Metropolis's test. The temperature falls from 1% of the best score to 0.01%.
+    first to pass Metropolis's test. The temperature falls a hundredfold, from a third of what one
+    job adds to the score.
     """
 
     def iterate(self, progress: float) -> None:
-        temperature = self.best_score * 1e-2 * 1e-2**progress
+        one_job = self.best_score * min(self.workload.slots.sum() / self.workload.jobs, 1.0)
+        temperature = one_job / 3 * 0.01**progress
         for _ in self.moves.steps(STEPS):
             options = self.rng.permutation(self.moves.promising(self.pool, 16))
             if not len(options):

@@ -49,9 +49,9 @@ class Walker(Dispatcher):
 class Sita(Walker):
     """SITA (Srinivasan et al., 2005): explorers vote for a pool, and an allocator ant claims it.
 
-    There is a trail for time and one for cost. Reading: cost counts if the goals weigh it or set a
-    budget. Four explorers each report the best pool on their path, and the pool with the most
-    reports wins. The allocator halves that pool's time trail, and completions restore it.
+    A job is optimised for time or for cost, each with its own trail. Reading: for cost if the goals
+    weigh it or set a budget. Four explorers each report the best pool on their path, and the most
+    reported wins. The allocator weakens that pool's time trail, and a completion restores it.
     """
 
     explorers = 4
@@ -59,13 +59,16 @@ class Sita(Walker):
     def begin(self) -> None:
         super().begin()
         goals, price = self.workload.goals, self.workload.cost_per_hour
-        thrifty = goals.budget is not None or goals.weights.get("cost", 0.0) > 0
+        self.thrifty = goals.budget is not None or goals.weights.get("cost", 0.0) > 0
         self.time_trail = np.ones(self.workload.pools)
-        self.cost_trail = 1 / (0.1 + thrifty * price / (price.max() + TINY))
+        self.cost_trail = 1 / (0.1 + price / (price.max() + TINY))
 
     def appeal(self, job: int) -> Floats:
-        path = self.walk(self.anywhere(self.explorers), self.time_trail * self.cost_trail)
-        merit = self.workload.pheromone[job] * self.cost_trail / self.response(job)
+        if self.thrifty:
+            trail, merit = self.cost_trail, self.cost_trail / (self.workload.etc[job] + TINY)
+        else:
+            trail, merit = self.time_trail, 1 / self.response(job)
+        path = self.walk(self.anywhere(self.explorers), trail * self.workload.pheromone[job])
         reported = path[np.arange(self.explorers), merit[path].argmax(axis=1)]
         votes = np.bincount(reported, minlength=self.workload.pools)
         return self.best_met(job, reported, votes + 0.5 * merit / merit.max())
