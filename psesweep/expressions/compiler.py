@@ -82,9 +82,9 @@ class Compiler:
                 return self._apply(_named(name, operations.METHODS, "method"), text, *arguments)
             case ast.List(items) | ast.Tuple(items) | ast.Set(items):
                 return self._apply(lambda *found: found, *items)
-            case ast.Dict(keys, items):
-                pairs_ = [ast.Tuple([k, v]) for k, v in zip(keys, items, strict=True) if k]
-                return self._apply(lambda *found: _Lookup(found), *pairs_)
+            case ast.Dict(keys, items) if all(keys):
+                entries = [ast.Tuple([k, v]) for k, v in zip(keys, items, strict=True) if k]
+                return self._apply(lambda *found: _Lookup(found), *entries)
             case ast.Subscript(whole, ast.Slice(lower, upper, None)):
                 ends = lower or ast.Constant(0), upper or ast.Constant(operations.MAX_TEXT)
                 return self._apply(lambda text, start, end: text[start:end], whole, *ends)

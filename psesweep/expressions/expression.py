@@ -9,7 +9,7 @@ from psesweep.errors import InputError
 from psesweep.expressions.compiler import Compiler
 from psesweep.expressions.operations import FAILURES, explain
 from psesweep.expressions.syntax import Units, parse
-from psesweep.expressions.values import operand, text_of
+from psesweep.expressions.values import operand, text_of, verdict
 from psesweep.model.spelling import quoted
 from psesweep.model.sweep import Source
 from psesweep.model.table import Cell
@@ -54,7 +54,7 @@ class Expression:
     def holds(self, cells: Sequence[Cell]) -> bool | InputError:
         """The verdict for the values of `names`, or why there is none."""
         try:
-            return bool(self._term(_operands(cells)))
+            return verdict(self._term(_operands(cells)))
         except FAILURES as failure:
             return self._error(cells, failure)
 
@@ -86,10 +86,10 @@ def select(where: str, columns: Mapping[str, Sequence[Cell]]) -> list[int]:
     holds = lru_cache(maxsize=65536)(expression.holds)
     fault, answered, rows = None, False, []
     for row, cells in enumerate(zip(*used, strict=True) if used else repeat((), count)):
-        verdict = holds(cells)
-        if isinstance(verdict, InputError):
-            fault = fault or verdict
-        elif verdict:
+        outcome = holds(cells)
+        if isinstance(outcome, InputError):
+            fault = fault or outcome
+        elif outcome:
             rows.append(row)
         elif None not in cells:
             answered = True

@@ -155,7 +155,7 @@ FAILURES = (ArithmeticError, LookupError, TypeError, ValueError)
 
 
 def explain(failure: Exception) -> str:
-    if isinstance(failure, OverflowError):
+    if isinstance(failure, OverflowError | MemoryError):
         return "the result is too large"
     if isinstance(failure, ZeroDivisionError):
         return "it divides by zero"

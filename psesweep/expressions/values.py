@@ -67,6 +67,13 @@ def operand(text: str) -> Spelt | Word:
     return Word(text) if number is None else spelt(number, text)
 
 
+def verdict(value: Any) -> bool:
+    """The result of a whole condition. Text here is a slip, and would be true for every job."""
+    if isinstance(value, str | tuple) and str(value).lower() not in (*_DENIALS, "yes", "on"):
+        raise ValueError("it must be a condition, such as x > 1, and not itself in quotes")
+    return bool(value)
+
+
 def text_of(value: Any) -> str:
     """A result's text. A value that passed through untouched keeps its spelling."""
     return str(value) if isinstance(value, Spelt) else spell(value)

@@ -63,7 +63,8 @@ def from_mapping(mapping: Mapping[str, Any]) -> Any:
             return {_scalar(key): convert(item, depth + 1) for key, item in value.items()}
         if isinstance(value, set | frozenset):
             value = sorted(value, key=str)
-        if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        is_scalar = isinstance(value, str | bytes) or getattr(value, "ndim", None) == 0
+        if isinstance(value, Iterable) and not is_scalar:
             return [convert(item, depth + 1) for item in value]
         return _scalar(value)
 

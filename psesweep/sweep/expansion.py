@@ -8,27 +8,28 @@ from typing import Any, TypeVar
 import numpy as np
 
 from psesweep.expressions import Expression
+from psesweep.expressions.values import verdict
 from psesweep.model.jobs import Jobs
 from psesweep.sweep.axes import Columns
-from psesweep.sweep.formulas import SETTINGS, Formulas, Setting, derived_text, verdict
+from psesweep.sweep.formulas import SETTINGS, Formulas, Setting, derived_text
 from psesweep.sweep.identity import identify
+from psesweep.sweep.space import Space
 
 T = TypeVar("T")
 
 GENERATED = ("id", "replicate", "seed")
 
 
-def expand(axes: list[Columns], replicates: int, formulas: Formulas, names: list[str]) -> Jobs:
-    """`names` gives every parameter, in the order of the columns."""
-    grid = _Grid(axes, replicates, formulas)
+def expand(space: Space, formulas: Formulas) -> Jobs:
+    grid = _Grid(space.listed(), space.replicates, formulas)
     # Those that need least go first, so `x == 0` is out before anything divides by x.
     for exclusion in sorted(formulas.exclusions, key=grid.derivations):
         grid.drop(exclusion)
-    grid.prepare(names)
+    grid.prepare(space.names)
     ids, seeds = identify(grid.points, grid.replicate)
     return Jobs(
         ids=ids,
-        parameters={name: grid.columns[name] for name in names},
+        parameters={name: grid.columns[name] for name in space.names},
         replicate=grid.replicate,
         seed=seeds,
         derived=frozenset(formulas.derived),
@@ -88,6 +89,8 @@ class _Grid:
     def setting(self, setting: Setting) -> Any:
         if expression := self._formulas.settings.get(setting):
             return np.array(self._evaluate(expression, setting.read), type(setting.default))
+        if not setting.default:  # zeros take no memory until they are written to
+            return np.zeros(len(self.replicate), type(setting.default))
         return np.full(len(self.replicate), setting.default)
 
 

@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     GetJsonSchemaHandler,
     PlainValidator,
     WithJsonSchema,
@@ -84,6 +85,15 @@ class OneOrMore(Shorthand):
     def __get_pydantic_json_schema__(self, core: Any, handler: GetJsonSchemaHandler) -> Any:
         several = handler(core)
         return {"anyOf": [several["items"], several]}
+
+
+def _not_a_bare_list(node: Any) -> Any:
+    if isinstance(node, Text) and not node.style and re.search(r",|^range\(|\d\.\.\d", node):
+        raise ValueError(
+            f"{quoted(node)} would be one value. Write a list as [a, b] and a range as "
+            "{range: [first, last]}, or else put the value in quotes"
+        )
+    return node
 
 
 def as_text(value: Any) -> Text:
@@ -185,6 +195,7 @@ Value = Annotated[Text, PlainValidator(as_text), WithJsonSchema(_SCALAR)]
 Words = Annotated[Text, PlainValidator(as_text), _json("string"), AfterValidator(_filled)]
 Line = Annotated[Value, AfterValidator(_one_line)]
 Several = Annotated[list[T], OneOrMore()]
+Values = Annotated[list[Value], Field(min_length=1), OneOrMore(), BeforeValidator(_not_a_bare_list)]
 Key = Annotated[Text, PlainValidator(as_text), _json("string")]
 ParameterName = Annotated[Key, AfterValidator(_parameter_name)]
 VariableName = Annotated[

@@ -13,7 +13,8 @@ class Files:
     """Reads relative to the sweep's folder, and keeps a digest of everything read."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._as_given = folder  # which is how messages name a file
+        self.folder = folder.resolve()
         self._digest = hashlib.sha256()
 
     @property
@@ -24,9 +25,9 @@ class Files:
         self._digest.update(text.encode() + b"\0")
 
     def read(self, name: Text, max_mib: int) -> tuple[Path, str]:
-        path = self._folder / os.path.expanduser(name)
+        path = self._as_given / os.path.expanduser(name)
         if not os.path.isfile(path):
-            raise name.error(f"there is no file {quoted(name)} in {self._folder.absolute()}.")
+            raise name.error(f"there is no file {quoted(name)} in {self.folder}.")
         text = read_text(path, max_mib)
         self.note(text)
         return path, text

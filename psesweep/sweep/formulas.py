@@ -1,14 +1,15 @@
 """The sweep file's expressions: derived parameters, exclusions and each job's settings."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from psesweep.expressions import Expression, mentioned_names
 from psesweep.expressions.values import text_of
+from psesweep.model.spelling import suggestion
 from psesweep.model.sweep import Source
 from psesweep.model.units import parse_duration, parse_size
 from psesweep.sweep.document import Text
@@ -16,6 +17,7 @@ from psesweep.sweep.fields import parse_number
 from psesweep.sweep.schema import SweepFile
 
 _SHORTEST_ESTIMATE = 0.001
+_AMOUNT_LIKE = re.compile(r"[\w.,:]+( \w+)?")
 
 
 @dataclass(frozen=True)
@@ -84,12 +86,6 @@ def derived_text(value: Any) -> str:
     return text
 
 
-def verdict(value: Any) -> bool:
-    if not isinstance(value, int | float) and text_of(value).lower() not in ("yes", "no"):
-        raise ValueError("it must be a condition, such as x > 1, and not itself in quotes")
-    return bool(value)
-
-
 def names_in_formulas(spec: SweepFile) -> set[str]:
     texts = [*spec.derived.values(), *spec.exclude, *_given_settings(spec).values()]
     return {name for text in texts for name in mentioned_names(text)}
@@ -112,8 +108,14 @@ def _given_settings(spec: SweepFile) -> dict[Setting, Text]:
 
 def _compile_setting(setting: Setting, text: Text, known: Collection[str]) -> Expression:
     source = text.source
-    with suppress(ValueError):  # an amount such as `2 GB` or `1:30:00` is no expression as it is
+    try:  # an amount such as `2 GB` or `1:30:00` is no expression as it stands
         source = Source(repr(setting.parse(text)), text.file, text.line)
+    except ValueError as error:
+        if _AMOUNT_LIKE.fullmatch(text) and not mentioned_names(text) & set(known):
+            advice = f" {suggestion(text, known)}" if text.isidentifier() else ""
+            raise text.error(
+                f"for '{setting.name}', {error}, or give an expression.{advice}"
+            ) from None
     expression = Expression(source, known, units=setting.parse)
     if not expression.names:
         expression.column({}, 1, setting.read)

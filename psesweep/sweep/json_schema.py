@@ -15,6 +15,13 @@ class _ForEditors(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def nullable_schema(self, schema: Any) -> Any:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> Any:
+        described = super().default_schema(schema)
+        return {key: value for key, value in described.items() if value is not None}
+
 
 def schema_text() -> str:
     schema = SweepFile.model_json_schema(schema_generator=_ForEditors)

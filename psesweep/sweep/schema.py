@@ -24,7 +24,6 @@ from psesweep.sweep.fields import (
     Line,
     Natural,
     Numeral,
-    OneOrMore,
     ParameterName,
     PoolName,
     Positive,
@@ -35,6 +34,7 @@ from psesweep.sweep.fields import (
     Size,
     SubmitKey,
     Value,
+    Values,
     VariableName,
     Words,
 )
@@ -42,7 +42,6 @@ from psesweep.sweep.fields import (
 _STRING = {"type": "string"}
 Pair = Annotated[list[Numeral], Field(min_length=2, max_length=2)]
 Triple = Annotated[list[Numeral], Field(min_length=3, max_length=3)]
-Values = Annotated[list[Value], Field(min_length=1), OneOrMore()]
 IsMapping = Discriminator(lambda node: "<mapping>" if isinstance(node, dict) else "<other>")
 IsList = Discriminator(lambda node: "<list>" if isinstance(node, list) else "<other>")
 

@@ -16,7 +16,8 @@ _CHARACTERS_IN_A_VALUE = 64
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _HARMLESS_TAGS = {None, *(f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float"))}
 _QUOTE_IT = "Put the whole value in quotes."
-_LOST_TEMPLATE = re.compile(r"[ \t]+#(?![ \t#]).*\{\{")
+_LOST_TEMPLATE = re.compile(r"#+(?![ \t#]).*\{\{")
+_COMMENT = re.compile(r"[ \t]+(#.*)")
 
 
 def parse_yaml(text: str, file: Path) -> Any:
@@ -38,6 +39,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: Path) -> InputEr
     number = min(mark.line if mark else 0, len(lines) - 1)
     if re.match(r" *\t", lines[number]):
         advice = "Indent with spaces, not tabs."
+    elif spaced := [n for n in (number - 1, number) if n >= 0 and "\u00a0" in lines[n]]:
+        number, advice = spaced[0], "This line has a no-break space. Type an ordinary one."
     elif "escape" in str(error.problem) or "hex" in str(error.problem):
         advice = "Put a value that holds a backslash in single quotes."
     else:
@@ -118,8 +121,8 @@ class _Reader:
     def _check_uncut(self, event: Any, in_flow: bool) -> None:
         """YAML silently ends an unquoted value at ` #` and, inside brackets, at a comma."""
         value, end = event.value, event.end_mark.index
-        if _LOST_TEMPLATE.match(self._text, end):
-            cause = f"YAML reads all from # on as a comment, the {{{{ }}}} too. {_QUOTE_IT}"
+        if (comment := _COMMENT.match(self._text, end)) and _belongs_to(value, comment[1]):
+            cause = f"YAML reads {quoted(comment[1])} as a comment. {_QUOTE_IT}"
             raise self._error(cause, event)
         if in_flow and value.count("(") > value.count(")") and "," in self._text[end : end + 2]:
             raise self._error(f"YAML ends {quoted(value)} at the comma. {_QUOTE_IT}", event)
@@ -153,6 +156,12 @@ class _Reader:
 
     def _error(self, cause: str, event: Any) -> InputError:
         return InputError(cause, self._file, event.start_mark.line + 1)
+
+
+def _belongs_to(value: str, comment: str) -> bool:
+    """The comment holds a template, or closes a quotation that the value opens."""
+    opened = [mark for mark in "'\"" if value.count(mark) % 2 and f" {mark}" in value]
+    return bool(_LOST_TEMPLATE.match(comment)) or any(comment.count(mark) % 2 for mark in opened)
 
 
 def _merged(key: Text, value: Any) -> dict[Text, Any]:

@@ -1,7 +1,7 @@
 """Numbers as spreadsheets save them where the decimal mark is a comma."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from psesweep.model.spelling import as_number
@@ -43,12 +43,7 @@ def doubt_about_marks(
     for name, cells in commas.items():
         if english := next((c for c in cells if not _COMMA_NUMBER.fullmatch(c)), None):
             return Doubt(name, english, "groups its thousands")
-    points = [
-        (name, cell)
-        for name, cells in columns.items()
-        for cell in dict.fromkeys(cells)
-        if "." in cell and (as_number(cell) is not None or _GROUPED["."].fullmatch(cell))
-    ]
+    points = list(_point_numbers(columns))
     if not points:
         return None
     for name, cells in commas.items():
@@ -60,6 +55,21 @@ def doubt_about_marks(
             cause = "may have a decimal point or group thousands, as other cells have commas"
             return Doubt(name, cell, cause)
     return None
+
+
+def doubt_about_points(columns: Mapping[str, list[str]]) -> Doubt | None:
+    """In a semicolon table without commas: every point could be grouping thousands."""
+    first = next(_point_numbers(columns), None)
+    if first and all(_GROUPED["."].fullmatch(cell) for _, cell in _point_numbers(columns)):
+        return Doubt(*first, "is kept as it is, though its point may group thousands")
+    return None
+
+
+def _point_numbers(columns: Mapping[str, list[str]]) -> Iterator[tuple[str, str]]:
+    for name, cells in columns.items():
+        for cell in cells:
+            if "." in cell and (as_number(cell) is not None or _GROUPED["."].fullmatch(cell)):
+                yield name, cell
 
 
 def with_points(cells: list[str]) -> list[str]:

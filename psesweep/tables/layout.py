@@ -23,8 +23,9 @@ Row = tuple[int, list[str]]
 class Layout:
     separator: str
     header_line: int
-    named: bool
-    """The header has one of the expected names, so it is no guess."""
+    titled: bool
+    certain: bool
+    """The header has an expected name, and no row above it could be a header too."""
 
 
 class MalformedRowError(Exception):
@@ -63,7 +64,7 @@ def find_layout(text: str, expected: Collection[str]) -> Layout:
         if rows:
             candidates.append(_judge(rows, separator, keys))
     if not candidates:
-        return Layout(",", 1, named=False)
+        return Layout(",", 1, titled=False, certain=False)
     return max(candidates, key=lambda candidate: candidate[0])[1]
 
 
@@ -80,13 +81,15 @@ def _judge(rows: list[Row], separator: str, keys: set[str]) -> tuple[tuple[float
     # A header of one cell shows no separator, and is read as comma-separated.
     split = len(header) > 1
     score = matches[place], split, regular if split else separator == ",", -line, len(header)
-    return score, Layout(separator, line, named=any(matches))
+    certain = any(matches) and all(count < filled[place] for count in filled[:place])
+    return score, Layout(separator, line, place > 0, certain)
 
 
 def _first_full_row(rows: list[Row], filled: list[int]) -> int:
     """A title has fewer cells than the table, or is padded to its width with empty ones."""
-    widths = Counter(len(cells) for _, cells in rows)
+    widths = Counter(len(cells) for _, cells in rows[len(rows) // 2 :])
     width = max(widths, key=lambda count: (widths[count], count))
-    enough = max(min(2, *[max(filled)], width), min(max(filled), width) - 1)
-    full = (r for r, (_, cells) in enumerate(rows) if filled[r] >= enough)
+    fullest = min(width, max(filled))
+    enough = fullest - 1 if fullest > 2 else fullest  # an index column has no name
+    full = (r for r, (_, cells) in enumerate(rows) if filled[r] >= enough and len(cells) >= fullest)
     return next(full, 0)

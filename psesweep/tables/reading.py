@@ -11,6 +11,7 @@ from psesweep.model.spelling import as_number, name_key, quoted, suggestion
 from psesweep.tables import decimals
 from psesweep.tables.files import read_text
 from psesweep.tables.layout import Layout, MalformedRowError, find_layout, header_name, split_rows
+from psesweep.tables.strays import ends_in_totals, strays
 
 MAX_TABLE_MIB = 512
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
@@ -32,6 +33,14 @@ class Sheet:
     def error(self, cause: str, row: int | None = None) -> InputError:
         """An error at one row, or at the header."""
         return InputError(cause, self.file, self.header_line if row is None else self.lines[row])
+
+    def warn(self, cause: str, row: int | None = None) -> None:
+        self.warnings.append(str(self.error(cause, row)))
+
+    def doubts(self) -> list[str]:
+        """The warnings, with those that need a look at every cell."""
+        found = [str(self.error(cause, row)) for row, cause in strays(self.columns)]
+        return self.warnings + found
 
     def column(self, name: str) -> list[str]:
         if name not in self.columns:
@@ -71,6 +80,10 @@ def parse_table(text: str, file: Path, expected: Collection[str] = ()) -> Sheet:
         elif any(cells) and not (place == 0 and _counts_rows(cells)):
             raise sheet.error(f"column {place + 1} has values but no name in the header.")
     _settle_commas(sheet, layout.separator, in_quotes)
+    if ends_in_totals(sheet.columns):
+        sheet.warn("this row holds totals, and is left out.", -1)
+        sheet.lines.pop()
+        sheet.columns = {name: cells[:-1] for name, cells in sheet.columns.items()}
     return sheet
 
 
@@ -109,12 +122,11 @@ def _width_fault(cells: list[str], width: int, layout: Layout) -> str:
 
 def _names(header: list[str], expected: Collection[str], layout: Layout, sheet: Sheet) -> list[str]:
     names = [header_name(cell) for cell in header]
-    if not layout.named:
+    if not layout.certain:
         if all(as_number(name.replace(",", ".")) is not None for name in names if name):
             raise sheet.error("the table needs a header that names its columns, not numbers.")
-        if layout.header_line > 1:
-            guess = sheet.error("this line was taken for the header, and all above it for a title.")
-            sheet.warnings.append(str(guess))
+        if layout.titled:
+            sheet.warn("this line was taken for the header, and all above it for a title.")
     for wanted in sorted(set(expected) - set(names)):
         alike = [n for n in names if n not in expected and name_key(n) == name_key(wanted)]
         if len(alike) > 1:
@@ -150,6 +162,8 @@ def _settle_commas(sheet: Sheet, separator: str, in_quotes: set[str]) -> None:
             raise error(doubt.column, doubt.cell, doubt.cause)
         sheet.columns |= {name: decimals.with_points(sheet.columns[name]) for name in commas}
         return
+    if separator == ";" and (doubt := decimals.doubt_about_points(sheet.columns)):
+        sheet.warnings.append(str(error(doubt.column, doubt.cell, doubt.cause)))
     for name, (cell, *_) in commas.items():
         if cell not in in_quotes:
             raise error(name, cell, "may be a number or text; if it is text, quote it")

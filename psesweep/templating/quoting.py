@@ -26,7 +26,8 @@ class Slot:
 
 
 _HERE_DOCUMENT = re.compile(r"""<<(-?)[ \t]*((?:'[^'\0]*'|"[^"\0]*"|\\[^\0]|[^\s;&|<>()\0])+)""")
-_CASE = re.compile(r"case\s+\S.*?\sin\b|esac\b", re.DOTALL)
+_CASE = re.compile(r"case\s|esac\b")
+_COMMAND_START = re.compile(r"(\A|[\n;&|(){`!]|\b(then|else|do))[ \t]*\Z")
 _FUSES_BEFORE = re.compile(r"(\$\{?\w*|~[\w.-]*|<<-?[ \t]*)\Z")
 _FUSES_AFTER = re.compile(r"[\0\d]*[<>]")
 _WORD_BREAKS = " \t\n;&|()`"
@@ -35,9 +36,11 @@ _WORD_BREAKS = " \t\n;&|()`"
 @lru_cache(maxsize=256)
 def find_slots(literals: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[Slot, ...]]:
     """The slots between a command's pieces, and the pieces adjusted to take a variable there."""
+    if len(literals) == 1:
+        return literals, ()
     scanner = _Scanner(MARK.join(literals))
     scanner.commands(closer=None)
-    return tuple(scanner.output.split(MARK)), tuple(scanner.slots)
+    return tuple("".join(scanner.output).split(MARK)), tuple(scanner.slots)
 
 
 class _Scanner:
@@ -47,7 +50,7 @@ class _Scanner:
         self._text = text
         self._at = 0
         self._delimiter = delimiter
-        self.output = ""
+        self.output: list[str] = []
         self.slots: list[Slot] = []
 
     def commands(self, closer: str | None) -> None:
@@ -58,7 +61,7 @@ class _Scanner:
             # The ) that ends a case pattern closes nothing.
             if char == closer and not (char == ")" and open_cases):
                 break
-            if starts_word and _CASE.match(self._text, self._at):
+            if _CASE.match(self._text, self._at) and _COMMAND_START.search(self._behind()):
                 open_cases = max(0, open_cases + (1 if char == "c" else -1))
             if char == "#" and starts_word:
                 self._verbatim("\n" + ("`" if closer == "`" else ""), Quoting.BARE)
@@ -101,7 +104,7 @@ class _Scanner:
     def _expansion(self, quoting: Quoting) -> None:
         ahead = self._peek(2)
         if ahead in ("\\" + MARK, "$" + MARK):
-            self.output += "\\"  # left alone, it would act on what stands for the value
+            self.output.append("\\")  # left alone, it would act on what stands for the value
             self._copy()
         elif ahead[0] == "\\" or ahead == "$$":
             self._copy(2)
@@ -138,7 +141,7 @@ class _Scanner:
         word = opening[2]
         delimiter = re.sub(r"""\\(.)|['"]""", r"\1", word)
         # A quoted delimiter turns variables off, so it goes, and the body is escaped instead.
-        self.output += word if word == delimiter else _unquoted(delimiter)
+        self.output.append(word if word == delimiter else _unquoted(delimiter))
         self._at += len(word)
         return delimiter, word != delimiter, bool(opening[1])
 
@@ -146,26 +149,29 @@ class _Scanner:
         indent = r"\t*" if indented else ""
         end = re.compile(f"^{indent}{re.escape(delimiter)}$", re.M).search(self._text, self._at)
         body = self._text[self._at : end.start() if end else None]
-        inner = _Scanner(re.sub(r"[\\$`]", r"\\\g<0>", body) if literal else body, delimiter)
+        closing = _unquoted(delimiter) if literal else delimiter
+        inner = _Scanner(re.sub(r"[\\$`]", r"\\\g<0>", body) if literal else body, closing)
         inner._expanding(closer=None)
         self.output += inner.output
         self.slots += inner.slots
         self._at = end.end() if end else len(self._text)
         if end:
-            self.output += _unquoted(delimiter) if literal else delimiter
+            self.output.append(closing)
 
     def _character(self, quoting: Quoting) -> None:
         if self._peek() == MARK:
-            before = self._text[max(0, self._at - 200) : self._at]
-            fuses = _FUSES_BEFORE.search(before) or _FUSES_AFTER.match(self._text, self._at)
+            fuses = _FUSES_BEFORE.search(self._behind()) or _FUSES_AFTER.match(self._text, self._at)
             self.slots.append(Slot(quoting, not fuses, self._delimiter))
         self._copy()
+
+    def _behind(self) -> str:
+        return self._text[max(0, self._at - 200) : self._at]
 
     def _peek(self, count: int = 1) -> str:
         return self._text[self._at : self._at + count]
 
     def _copy(self, count: int = 1) -> None:
-        self.output += self._peek(count)
+        self.output.append(self._peek(count))
         self._at += count
 
 

@@ -26,12 +26,15 @@ _REFERENCE = {
 
 class ShellTemplate(Template):
     # No Jinja comments, as the shell's ${#name} would open one.
-    _dialect = Dialect(comment_start=MARK)
+    _dialect = Dialect(comment_start=MARK, mark=MARK)
 
     def render(self, values: Mapping[str, str]) -> str:
         """A self-contained script for `/bin/sh -c`."""
         literals, texts = self._pieces(values)
-        literals, slots = find_slots(literals)
+        try:
+            literals, slots = find_slots(literals)
+        except RecursionError:
+            raise self.source.error("the command is nested too deeply.") from None
         variables: dict[str, str] = {}
         fillings = [self._fill(*pair, variables) for pair in zip(slots, texts, strict=True)]
         bindings = [f"{name}={shlex.quote(text)}\n" for text, name in variables.items()]

@@ -1,22 +1,22 @@
 """A template as literal pieces with values between them."""
 
+import io
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from functools import cached_property
 from typing import ClassVar
 
 import jinja2
 from jinja2 import meta, nodes
 
 from psesweep.errors import InputError
-from psesweep.expressions.operations import FAILURES, explain
-from psesweep.expressions.values import operand
+from psesweep.expressions.operations import explain
 from psesweep.model.spelling import quoted, suggestion
 from psesweep.model.sweep import Source
-from psesweep.templating.dialect import MARK, Dialect
+from psesweep.templating.dialect import CONSTANTS, MARK, Dialect, functions_among, variables
 
 _MAX_RENDERED = 64 * 2**20
+_RAW_ADVICE = "To keep {{, {% or {# as they are, put them between {% raw %} and {% endraw %}."
 _OTHER_FILES = (
     nodes.Include,
     nodes.Import,
@@ -26,7 +26,7 @@ _OTHER_FILES = (
 
 
 class Template(ABC):
-    """Every fault is an InputError with the file and line."""
+    """`names` are the values that it may use. Every fault is an InputError with file and line."""
 
     _dialect: ClassVar[Dialect]
 
@@ -37,15 +37,18 @@ class Template(ABC):
         try:
             self._tree = self._dialect.tree(source.text)
             self._plain = _plain_pieces(self._tree)
-            self.names = frozenset(self._plain[1] if self._plain else self._free_names())
+            self._optional: set[str] = set()
+            self.names = frozenset(self._plain[1]) if self._plain else self._compile()
         except jinja2.TemplateSyntaxError as error:
+            fault = str(error.message).rstrip(".")
+            advice = "For a power, write **." if "'^'" in fault else _RAW_ADVICE
             raise self._error(
-                f"the template cannot be read: {str(error.message).rstrip('.')}. To keep "
-                "{{, {% or {# as they are, put them between {% raw %} and {% endraw %}.",
-                error.lineno,
+                f"the template cannot be read: {fault}. {advice}", error.lineno
             ) from None
-        except (RecursionError, SyntaxError):
-            raise source.error("the template is nested too deeply.") from None
+        except (RecursionError, SyntaxError, ValueError):
+            raise source.error(
+                "the template is nested too deeply, or a number is too long."
+            ) from None
 
     @abstractmethod
     def render(self, values: Mapping[str, str]) -> str: ...
@@ -53,64 +56,59 @@ class Template(ABC):
     def check(self, known: Collection[str]) -> None:
         """Refuse the first name that is not among `known`."""
         for node in self._tree.find_all(nodes.Name):
-            if node.name in self.names and node.name not in known:
+            if node.name in self.names - self._optional and node.name not in known:
                 cause = f"the name '{node.name}' is unknown. {suggestion(node.name, known)}"
                 raise self._error(cause, node.lineno)
 
     def _pieces(self, values: Mapping[str, str]) -> tuple[tuple[str, ...], list[str]]:
         """The template's own text, and the printed values that go between its pieces."""
-        try:
-            if self._plain:
-                return self._plain[0], [values[name] for name in self._plain[1]]
-            operands = {name: operand(values[name]) for name in self.names}
-        except KeyError:
+        used = {name: values[name] for name in self.names if name in values}
+        if len(used) < len(self.names) and self.names - self._optional - set(used):
             self.check(values)
-            raise
-        parts = self._run(operands).split(MARK)
+        if self._plain:
+            return self._plain[0], [used[name] for name in self._plain[1]]
+        parts = self._run(used).split(MARK)
         if len(parts) % 2 == 0:
             raise self.source.error("a {% filter %} block cuts a value in two.")
         return tuple(parts[::2]), parts[1::2]
 
-    def _run(self, operands: Mapping[str, object]) -> str:
-        parts, size = [], 0
+    def _run(self, values: Mapping[str, str]) -> str:
+        text = io.StringIO()
         try:
-            for part in self._compiled.generate(operands):
-                parts.append(part)
-                if (size := size + len(part)) > _MAX_RENDERED:
+            for part in self._compiled.generate(variables(values)):
+                text.write(part)
+                if text.tell() > _MAX_RENDERED:
                     raise OverflowError
-        except (jinja2.TemplateError, RecursionError, MemoryError, *FAILURES) as failure:
+        except Exception as failure:  # the template is the user's program, and may raise anything
             frames = traceback.extract_tb(failure.__traceback__)
             line = next((f.lineno for f in reversed(frames) if f.filename == "<template>"), None)
-            given = ", ".join(f"{n} = {quoted(str(operands[n]))}" for n in sorted(operands))
+            given = ", ".join(f"{n} = {quoted(values[n])}" for n in sorted(values))
             where = f" for {given}" if given else ""
             cause = f"cannot fill in the template{where}: {explain(failure)}."
             raise self._error(cause, line or 1) from None
-        return "".join(parts)
+        return text.getvalue()
 
-    @cached_property
-    def _compiled(self) -> jinja2.Template:
-        return self._dialect.from_string(self._tree, self._dialect.functions)
-
-    def _free_names(self) -> set[str]:
+    def _compile(self) -> frozenset[str]:
+        """Compile with Jinja, and return the names that it may look up."""
         for statement in self._tree.find_all(nodes.Stmt):
             if isinstance(statement, _OTHER_FILES):
                 raise self._error("a template cannot include another file.", statement.lineno)
-        called = {
-            call.node.name
-            for call in self._tree.find_all(nodes.Call)
-            if isinstance(call.node, nodes.Name) and call.node.name in self._dialect.functions
-        }
-        names = meta.find_undeclared_variables(self._tree) - called
-        self._compiled  # noqa: B018 - compiling now reports an unknown filter before any job runs
-        return names
+        names = meta.find_undeclared_variables(self._tree)
+        self._compiled = self._dialect.from_string(self._tree)
+        self._compiled.globals = functions_among(names)
+        # Jinja also looks up a name that the template sets under a condition.
+        assigned = {node.name for node in self._tree.find_all(nodes.Name) if node.ctx == "store"}
+        self._optional = {*CONSTANTS, *assigned}
+        return frozenset(names - set(self._compiled.globals))
 
     def _error(self, cause: str, line: int) -> InputError:
-        first = self.source.line
-        return InputError(cause, self.source.file, (first or 1) + line - 1)
+        if self.source.file is None:
+            return InputError(f"In {quoted(self.source.text)}, {cause}")
+        return InputError(cause, self.source.file, (self.source.line or 1) + line - 1)
 
 
 class TextTemplate(Template):
-    _dialect = Dialect(comment_start="{#")
+    _dialect = Dialect(comment_start="{#", mark="")
 
     def render(self, values: Mapping[str, str]) -> str:
         return weave(*self._pieces(values))
@@ -131,7 +129,7 @@ def _plain_pieces(tree: nodes.Template) -> tuple[tuple[str, ...], list[str]] | N
         for node in statement.nodes:
             if isinstance(node, nodes.TemplateData):
                 literals[-1] += node.data
-            elif isinstance(node, nodes.Name):
+            elif isinstance(node, nodes.Name) and node.name not in CONSTANTS:
                 names.append(node.name)
                 literals.append("")
             else:

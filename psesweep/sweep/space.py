@@ -1,0 +1,98 @@
+"""All of a sweep's sources together: counted and named, but not yet listed."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from psesweep.errors import InputError
+from psesweep.model.limits import MAX_JOBS
+from psesweep.sweep.axes import Axis, Columns, parameter_axes, sample_axis, table_axis
+from psesweep.sweep.document import Text
+from psesweep.sweep.files import Files
+from psesweep.sweep.generators import series_of
+from psesweep.sweep.schema import Generator, SweepFile
+from psesweep.tables import MAX_TABLE_MIB, Sheet, parse_table
+
+
+@dataclass(frozen=True)
+class Space:
+    axes: list[Axis]
+    replicates: int
+    names: tuple[str, ...]
+    """Every parameter, derived ones too, in the order of the columns."""
+    sheet: Sheet | None
+
+    @cached_property
+    def _distinct(self) -> list[tuple[Columns, str | None]]:
+        return [axis.distinct() for axis in self.axes]
+
+    def listed(self) -> list[Columns]:
+        return [columns for columns, _ in self._distinct]
+
+    def warnings(self) -> list[str]:
+        doubts = self.sheet.doubts() if self.sheet else []
+        return doubts + [warning for _, warning in self._distinct if warning]
+
+
+def build_space(spec: SweepFile, used: Collection[str], files: Files, max_jobs: int) -> Space:
+    """`used` has the names in templates and expressions, which a table's headers adopt."""
+    sheet = _read_table(spec, used, files, max_jobs)
+    axes = _axes(spec, sheet, files)
+    _check_count(axes, spec.replicates, max_jobs)
+    return Space(axes, spec.replicates, _parameter_names(spec, axes), sheet)
+
+
+def _read_table(
+    spec: SweepFile, used: Collection[str], files: Files, max_jobs: int
+) -> Sheet | None:
+    if not spec.table:
+        return None
+    path, text = files.read(spec.table, MAX_TABLE_MIB)
+    if text.count("\n") > (limit := max(max_jobs, MAX_JOBS)) + 1:
+        raise InputError(f"it has more lines than the limit of {limit:,} jobs (--max-jobs).", path)
+    defined = {*spec.parameters, *spec.derived, *(spec.sample.parameters if spec.sample else ())}
+    return parse_table(text, path, {*used, "seed", "replicate"} - defined)
+
+
+def _axes(spec: SweepFile, sheet: Sheet | None, files: Files) -> list[Axis]:
+    series = {name: series_of(values, files.folder) for name, values in spec.parameters.items()}
+    for name, values in spec.parameters.items():
+        if isinstance(values, Generator) and values.glob:
+            files.note("\0".join(series[name].listed()))
+    axes = parameter_axes(series, spec.zip)
+    if sheet is not None:
+        axes.append(table_axis(sheet))
+    if spec.sample:
+        axes.append(sample_axis(spec.sample))
+    return axes
+
+
+def _check_count(axes: list[Axis], replicates: int, max_jobs: int) -> None:
+    factors = [(axis.count, ", ".join(axis.names[:3])) for axis in axes]
+    factors = [factor for factor in [*factors, (replicates, "replicates")] if factor[0] > 1]
+    count = math.prod(size for size, _ in factors)
+    if count > max_jobs:
+        product = " × ".join(f"{_amount(size)} ({names})" for size, names in factors[:12])
+        raise (
+            max(axes, key=lambda axis: axis.count)
+            .names[0]
+            .error(
+                f"the sweep has {_amount(count)} jobs, more than the limit of {max_jobs:,}: "
+                f"{product}{' × ...' if len(factors) > 12 else ''}. To allow more, use --max-jobs."
+            )
+        )
+
+
+def _amount(count: int) -> str:
+    return f"{count:,}" if count < 10**24 else f"about 1e{int(math.log10(count))}"
+
+
+def _parameter_names(spec: SweepFile, axes: list[Axis]) -> tuple[str, ...]:
+    others = [name for axis in axes for name in axis.names if name not in spec.parameters]
+    seen: dict[str, Text] = {}
+    for name in [*(name for axis in axes for name in axis.names), *spec.derived]:
+        if (first := seen.setdefault(name, name)) is not name:
+            place = f" (also at {first.file}, line {first.line})" if first.file else ""
+            raise name.error(f"the parameter '{name}' is defined twice{place}.")
+    return tuple(map(str, [*spec.parameters, *others, *spec.derived]))

@@ -1,0 +1,50 @@
+import csv
+import json
+import math
+import shutil
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def run_example(psesweep, tmp_path):
+    def run(name):
+        leftovers = shutil.ignore_patterns("runs", "sensitivity.csv")
+        shutil.copytree(EXAMPLES / name, tmp_path, dirs_exist_ok=True, ignore=leftovers)
+        submitted = psesweep("submit", "sweep.yaml", "--mock")
+        assert submitted.returncode == 0, submitted.stderr
+        return json.loads(psesweep("results", "sweep.yaml", "--format", "json").stdout)
+
+    return run
+
+
+def test_buckling_converges_on_eulers_formula(run_example):
+    rows = run_example("buckling")
+    assert len(rows) == 48
+    for row in rows:
+        moment = math.pi * 0.05**4 * row["taper"] ** 2 / 64
+        euler = math.pi**2 * row["modulus"] * moment / row["length"] ** 2
+        assert row["load"] == pytest.approx(euler, rel=2 / row["mesh"] ** 2)
+    coarse, fine = rows[:2]
+    assert coarse["error"] / fine["error"] == pytest.approx(4, rel=0.02)
+
+
+def test_sensitivity_finds_that_thickness_matters_most(run_example, tmp_path):
+    rows = run_example("sensitivity")
+    assert len(rows) == 48
+    for row in rows:
+        resistance = math.log(1 + row["thickness"] / 0.05) / (2 * math.pi * row["conductivity"])
+        assert row["loss"] * resistance == pytest.approx(row["fluid"] - row["surface"], abs=0.01)
+    ranked = list(csv.DictReader((tmp_path / "sensitivity.csv").read_text().splitlines()))
+    assert len(ranked) == 3
+    assert all(float(row["thickness"]) < -0.9 for row in ranked)
+
+
+def test_the_starter_sweep_runs_as_it_is(psesweep):
+    assert psesweep("init").returncode == 0
+    assert psesweep("submit", "sweep.yaml", "--mock").returncode == 0
+    rows = json.loads(psesweep("results", "sweep.yaml", "--format", "json").stdout)
+    assert [row["volume"] for row in rows] == [10, 20, 30, 40, 80, 120] * 2

@@ -1,0 +1,54 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def write(tmp_path):
+    return lambda text: (tmp_path / "s.yaml").write_text(f"command: run\n{text}")
+
+
+def test_expand_lists_typed_rows_and_writes_no_state(psesweep, write, tmp_path):
+    write("parameters: {n: [8, 9, 8], v: [3.1, 3.10]}\nderived: {half: n / 2}")
+    done = psesweep("expand", "s.yaml", "--format", "json", "--where", "n > 8 and v == '3.10'")
+    [row] = json.loads(done.stdout)
+    assert list(row) == ["id", "n", "v", "half", "replicate", "seed"]
+    assert (row["n"], row["v"], row["half"], row["replicate"]) == (9, "3.10", 4.5, 0)
+    assert done.stderr.startswith("Warning: s.yaml, line 2: n = '8' is a duplicate")
+    assert [path.name for path in tmp_path.iterdir()] == ["s.yaml"]
+
+
+def test_the_users_names_win(psesweep, write, tmp_path):
+    write("parameters: {id: [a], seed: [7]}")
+    psesweep("expand", "s.yaml", "--output", "jobs.csv")
+    header, row = (tmp_path / "jobs.csv").read_text().splitlines()
+    assert header == "job.id,id,seed,replicate"
+    assert row.endswith(",a,7,0")
+
+
+def test_bad_input_is_one_paragraph_and_status_2(psesweep, write):
+    write("parameters: {n: [1, 2]}")
+    done = psesweep("expand", "s.yaml", "--max-jobs", "1")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert done.stderr.startswith("Error: s.yaml, line 2: the sweep has 2 jobs")
+
+
+def test_a_closed_pipe_is_quiet(write, tmp_path):
+    write("parameters: {n: {range: [1, 30000]}}")
+    command = [sys.executable, "-m", "psesweep", "expand", "s.yaml"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_init_never_overwrites(psesweep, tmp_path):
+    assert psesweep("init", "new study").returncode == 0
+    file = tmp_path / "new study/sweep.yaml"
+    assert "psesweep submit 'new study/sweep.yaml' --mock" in file.read_text()
+    file.write_text("mine")
+    assert psesweep("init", "new study").returncode == 2
+    assert file.read_text() == "mine"
