@@ -40,7 +40,7 @@ class Market:
         here = _Demand(self, price, sharpness)
         damping = 1.0
         for _ in range(_NEWTON_STEPS):
-            if np.abs(here.excess).sum() <= _TOLERANCE * here.supply.sum():
+            if np.abs(here.excess).sum() <= min(_TOLERANCE, 0.5 / sharpness) * here.supply.sum():
                 break
             there = _Demand(self, here.price * np.exp(here.newton_step(damping)), sharpness)
             if there.dual >= here.dual:

@@ -1,12 +1,12 @@
 """Planners by name. Those from the literature load only when one is asked for."""
 
 from collections.abc import Mapping
-from difflib import get_close_matches
 from importlib import import_module
 
 import numpy as np
 
 from psesweep.model.planning import Plan, Problem
+from psesweep.model.spelling import quoted, suggestion
 from psesweep.model.sweep import Source
 from psesweep.planning.colony import aco
 from psesweep.planning.evaluator import Assignment, Evaluator
@@ -47,11 +47,8 @@ def check_planner(name: Source) -> None:
 def _find(name: Source) -> Planner:
     planner = BUILT_IN.get(name.text) or _literature().get(name.text)
     if planner is None:
-        nearest = get_close_matches(name.text.lower(), planner_names(), n=1, cutoff=0.5)
-        advice = (
-            f"Did you mean {nearest[0]!r}?" if nearest else f"Use {', '.join(planner_names())}."
-        )
-        raise name.error(f"there is no planner named {name.text!r}. {advice}")
+        advice = suggestion(name.text, planner_names())
+        raise name.error(f"there is no planner named {quoted(name.text)}. {advice}")
     return planner
 
 

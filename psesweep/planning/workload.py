@@ -91,7 +91,7 @@ class Workload:
     @cached_property
     def flow_weight(self) -> Floats:
         """(jobs,) the weight in flowtime: priority − the lowest + 1."""
-        return self.priority - float(self.priority.min(initial=np.inf)) + 1.0
+        return np.asarray(self.priority - self.priority.min(initial=np.inf) + 1.0)
 
     @cached_property
     def additive(self) -> bool:

@@ -14,6 +14,7 @@ OPTIONS = 3
 """Pools between which an ant's local search may move a job."""
 OPEN_JOBS_PER_POOL = 10
 LEAST_OPEN_JOBS = 64
+DISTANT = 0.3
 STEPS_PER_POOL = 12
 TEMPERATURE = 0.02
 """The reduced cost, as a share of the mean job's cost, that makes a pool e times less likely."""
@@ -53,15 +54,21 @@ class BalancingAnts:
         return winner
 
     def _open_jobs(self, work: Floats, pool: Ints) -> Ints:
-        """The jobs that lose least by leaving their pool. Where prices tie, chance decides."""
-        every = np.arange(len(work))
-        elsewhere = work.copy()
-        elsewhere[every, pool] = np.inf
-        here = work[every, pool]
-        loss = np.maximum(elsewhere.min(axis=1) - here, 0) + TIE * here
-        loss *= self._rng.lognormal(0, JITTER, len(loss))
-        count = max(OPEN_JOBS_PER_POOL * work.shape[1], LEAST_OPEN_JOBS)
-        return np.argsort(loss, kind="stable")[:count]
+        """The jobs that lose least by leaving their pool. Where prices tie, chance decides.
+
+        Some are chosen by their loss on a more distant pool. Otherwise, where pools come in
+        groups of equals, the jobs that could cheaply change group would be lost in the crowd.
+        """
+        jobs, pools = work.shape
+        here = work[np.arange(jobs), pool][:, None]
+        distant = int(2 + (pools - 2) * self._rng.random() ** 2) if pools > 2 else 1
+        ranked = np.sort(work, axis=1)
+        options = ranked[:, [1, distant]]
+        loss = np.maximum(options - here, 0) + TIE * here
+        loss[here[:, 0] > ranked[:, 0] * (1 + TIE), 0] = 0
+        near, far = np.argsort(loss.T * self._rng.lognormal(0, JITTER, jobs), kind="stable")
+        count = max(OPEN_JOBS_PER_POOL * pools, LEAST_OPEN_JOBS)
+        return np.union1d(near[:count], far[: int(count * DISTANT)])
 
     def _choose(self, work: Floats, trail: Floats) -> Ints:
         """(options, ants, jobs) pools drawn by pheromone × exp(−reduced cost ÷ temperature)."""
