@@ -33,7 +33,6 @@ def render_page(record: StudyRecord, failures: list[FailureGroup]) -> str:
         drawn,
         record=record,
         counts={status.value: counts[status] for status in JobStatus if counts[status]},
-        unreadable=[job for job in record.jobs if job.result_error],
         failures=failures,
         trails=learning.trail_grid(record),
         first_jobs=_first_jobs(record),

@@ -1,0 +1,145 @@
+"""Time and size of `psesweep report` on stored studies of 100,000 jobs, beside a glue script.
+
+    python -m tests.benchmarks.report
+
+The jobs do not run: their attempts and results are made up, and written through the real store.
+"""
+
+import heapq
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from psesweep.model.attempts import Attempt, AttemptKey, Placement, State
+from psesweep.model.batches import BATCH_LIMIT
+from psesweep.store.database import Store
+from psesweep.study.options import Options
+from psesweep.study.preparation import prepare
+from psesweep.study.selection import Choice
+from psesweep.study.workspace import Workspace
+
+REPEATS = 3
+FAILURE_RATE = 0.02
+POOLS = 5
+COMMON = "command: echo {{ seed }}\nresults: result.json\npools:\n" + "".join(
+    f"  p{i}: {{constraint: 'true', slots: 100, cost_per_hour: 0.05}}\n" for i in range(POOLS)
+)
+GRID = """
+parameters:
+  solver: [cg, gmres, lu, qr]
+  length: {linspace: [1, 4, 50]}
+  tol: {logspace: [1e-8, 1e-2, 10]}
+  mesh: {range: [10, 100, 10]}
+replicates: 5
+"""
+SAMPLE = "sample:\n  method: sobol\n  count: 100000\n  parameters:\n" + "".join(
+    f"    x{i}: {{uniform: [0, 1]}}\n" for i in range(10)
+)
+STUDIES = {
+    "grid of 4 parameters, 5 replicates, 3 fields": (GRID, 3),
+    "sample of 10 parameters, 10 fields": (SAMPLE, 10),
+}
+PSESWEEP = [sys.executable, "-m", "psesweep"]
+GLUE = """
+import matplotlib.pyplot as plt, pandas as pd
+table = pd.read_csv("results.csv")
+parameters = table.loc[:, "status":"replicate"].columns[1:-1][:4]
+fields = [name for name in table if name.startswith("y")][:8] + ["runtime"]
+figure, axes = plt.subplots(len(fields), 4, figsize=(11, 2.4 * len(fields)))
+for row, field in zip(axes, fields):
+    for panel, parameter in zip(row, parameters):
+        panel.plot(table[parameter], table[field], ".", markersize=1)
+figure.savefig("plots.png")
+"""
+
+
+def store_study(sweep_file, fields):
+    workspace = Workspace.open(sweep_file, mock=True, submitting=True)
+    jobs, chance = workspace.jobs, random.Random(0)
+    prepared = prepare(workspace, range(len(jobs)), Options(Choice()))
+    workspace.folder.mkdir(parents=True)
+    attempts = list(made_up_attempts(jobs.ids, prepared.fingerprints, chance))
+    results = {
+        attempt.key: made_up_result(jobs.point(jobs.row_of[attempt.key.job]), fields, chance)
+        for attempt in attempts
+        if attempt.state == State.DONE
+    }
+    with Store.writing(workspace.folder) as store, store.transaction():
+        store.save_notes(**prepared.identity(store))
+        store.save_attempts(attempts)
+        store.save_results(workspace.definition.results.digest, results)
+        prepared.save(store, prepared.ledger(store))
+
+
+def made_up_attempts(ids, fingerprints, chance):
+    slots = [(1.7e9, pool) for pool in range(POOLS) for _ in range(100)]
+    for row, (job, fingerprint) in enumerate(zip(ids, fingerprints, strict=True)):
+        states = [State.FAILED] * (chance.random() < FAILURE_RATE) + [State.DONE]
+        for number, state in enumerate(states, 1):
+            start, pool = heapq.heappop(slots)
+            seconds = 600 * chance.lognormvariate(0, 0.8) / (1 + pool)
+            heapq.heappush(slots, (start + seconds + chance.expovariate(0.05), pool))
+            key, placement = AttemptKey(job, number), Placement((f"p{pool}",), 0)
+            yield Attempt(
+                *(key, fingerprint, row // BATCH_LIMIT, str(key), "site", placement, start),
+                state=state,
+                pool=f"p{pool}",
+                started=start,
+                ended=start + seconds,
+                runtime=seconds,
+                predicted=seconds * chance.lognormvariate(0, 0.2),
+                cause="exit 1" if state == State.FAILED else None,
+            )
+
+
+def made_up_result(point, fields, chance):
+    """Each field depends on every parameter, so that the report draws all it can."""
+    inputs = [len(text) if text.isalpha() else float(text) for text in point.values()]
+    return {
+        f"y{field}": sum((1 + (field + i) % 3) * x**0.5 for i, x in enumerate(inputs))
+        + chance.gauss(0, 0.2)
+        for field in range(fields)
+    }
+
+
+def measure(commands, folder):
+    """Wall seconds and CPU seconds, each the median of the repeats."""
+    walls, cpus = [], []
+    for _ in range(REPEATS):
+        before = os.times()
+        for command in commands:
+            subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+        after = os.times()
+        walls.append(after.elapsed - before.elapsed)
+        cpus.append(sum(after[2:4]) - sum(before[2:4]))
+    return statistics.median(walls), statistics.median(cpus)
+
+
+def main():
+    report = [*PSESWEEP, "report", "s.yaml", "--mock", "--output", "report.html"]
+    export = [*PSESWEEP, "results", "s.yaml", "--mock", "--output", "results.csv"]
+    ways = {
+        "`report`": ([report], "report.html"),
+        "`results`, then pandas and matplotlib": (
+            [export, [sys.executable, "-c", GLUE]],
+            "plots.png",
+        ),
+    }
+    print("| Study | Command | Wall (s) | CPU (s) | Size (MB) |\n|---|---|---|---|---|")
+    for name, (parameters, fields) in STUDIES.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            (folder / "s.yaml").write_text(COMMON + parameters)
+            store_study(folder / "s.yaml", fields)
+            for way, (commands, output) in ways.items():
+                wall, cpu = measure(commands, folder)
+                size = (folder / output).stat().st_size / 1e6
+                print(f"| {name} | {way} | {wall:.1f} | {cpu:.1f} | {size:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
