@@ -3,18 +3,25 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
+from psesweep.cli.cancel import cancel
 from psesweep.cli.estimate import estimate
 from psesweep.cli.expand import expand
+from psesweep.cli.explain import explain
 from psesweep.cli.init import init
 from psesweep.cli.messages import say
 from psesweep.cli.plan import plan
+from psesweep.cli.pools import pools
 from psesweep.cli.report import report
 from psesweep.cli.results import results
 from psesweep.cli.simulate import simulate
+from psesweep.cli.solve import solve
+from psesweep.cli.status import status
+from psesweep.cli.submit import submit
 from psesweep.errors import InputError, PsesweepError
 
 app = typer.Typer(
@@ -30,9 +37,15 @@ for command in (
     expand,
     estimate,
     plan,
+    submit,
+    status,
+    explain,
+    cancel,
     results,
     report,
+    pools,
     simulate,
+    solve,
 ):
     app.command()(command)
 
@@ -63,10 +76,15 @@ def _overview(
 
 
 def main() -> None:
+    run(lambda: app(prog_name="psesweep"))
+
+
+def run(program: Callable[[], None]) -> None:
+    """With psesweep's errors as messages and exit statuses."""
     # Submit machines are shared, and these matrices are too small to gain from threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        app(prog_name="psesweep")
+        program()
     except PsesweepError as error:
         say(f"Error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -34,11 +34,9 @@ class Controller:
     ) -> None:
         self.jobs = requests.jobs
         self.ledger = ledger
-        self.selected = set(selected)
+        self.selected: set[int] = set()
         """The rows that this controller may submit."""
-        runnable = (*_NEEDS_AN_ATTEMPT, JobStatus.CANCELLED)
-        pending = (row for row in self.selected if ledger.status(self.jobs.ids[row]) in runnable)
-        self.orders = Orders(requests.pools, pending)
+        self.orders = Orders(requests.pools)
         self.permits = Permits(requests, ledger)
         self.dispatcher = Dispatcher(self.orders, ledger, self.permits, policy, first_batch)
         self.early_failures = EarlyFailures()
@@ -48,11 +46,20 @@ class Controller:
         self.notices: list[str] = []
         self._requests = requests
         self._policy = policy
+        self._pools_offered: set[str] = set()
         self._moves: dict[str, Order] = {}
         self._banned: Collection[Place] = ()
         for attempt in ledger.ended:
             if attempt.state is State.DONE and ledger.counts_now(attempt):
                 self.early_failures.observe(attempt)
+        self.select(selected)
+
+    def select(self, rows: Iterable[int]) -> None:
+        runnable = (*_NEEDS_AN_ATTEMPT, JobStatus.CANCELLED)
+        for row in rows:
+            self.selected.add(row)
+            if self.ledger.status(self.jobs.ids[row]) in runnable:
+                self.orders.pending.add(row)
 
     @property
     def finished(self) -> bool:
@@ -88,11 +95,20 @@ class Controller:
         self.needs_review = False
         self.notices += directions.warnings
         self.orders.follow(directions)
+        planned = np.unique(directions.pool)
+        self._pools_offered |= {self._requests.pools[column].name for column in planned}
         self._repoint(directions, slots, now)
         for rescue in directions.rescues:
             self._rescue(rescue)
         beaten = [self.ledger.live[key] for key in directions.beaten]
         self.ledger.stop(beaten, State.DISCARDED, "its duplicate was far ahead")
+
+    def hopeless(self) -> Attempt | None:
+        """A typical failure, if the first jobs all failed alike and others have yet to run."""
+        failure = self.early_failures.verdict(self.ledger.live.values(), self._pools_offered)
+        if failure and self.early_failures.job_count < len(self.selected):
+            return failure
+        return None
 
     def cancel(self, jobs: Collection[str] | None, cause: str) -> None:
         """Remove these jobs, or all, and do not submit them again."""
@@ -129,7 +145,7 @@ class Controller:
             twins = [a for a in self.ledger.attempts(job) if a.live]
             self.ledger.stop(twins, State.DISCARDED, "its duplicate finished first")
             self.orders.drop([] if row is None else [row])
-        elif attempt.state is State.CANCELLED and not attempt.stopping:
+        elif attempt.removed_by_others:
             self.notices.append(f"Job {job} was {attempt.cause}, and is not submitted again.")
         elif status in _NEEDS_AN_ATTEMPT and row in self.selected and row is not None:
             self.orders.pending.add(row)

@@ -1,7 +1,7 @@
 """The jobs that still need an attempt, lined up at each site in the order of the latest plan."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +24,8 @@ class Order(NamedTuple):
 
 
 class Orders:
-    def __init__(self, pools: Sequence[Pool], rows: Iterable[int]) -> None:
-        self.pending = set(rows)
+    def __init__(self, pools: Sequence[Pool]) -> None:
+        self.pending: set[int] = set()
         self.site_of = {pool.name: pool.site for pool in pools}
         self._sites = [pool.site for pool in pools]
         self._names = [pool.name for pool in pools]

@@ -13,11 +13,11 @@ from psesweep.model.arrays import Bools, Floats, Ints
 from psesweep.model.attempts import Attempt, AttemptKey
 from psesweep.model.estimates import Running
 
-_LATE = 1.1
+_LATE = 1.05
 _HUNG_SIGMAS, _HUNG_OVERRUN = 4.0, np.log(3)
 _MOST_RESCUES = 200
 _MOST_DUPLICATES = 3
-_STAKES = 0.7
+_STAKES = 0.5
 _LUCK = 0.25
 
 

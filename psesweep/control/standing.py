@@ -32,7 +32,8 @@ def job_status(attempts: Sequence[Attempt], terms: Terms, retries: int) -> JobSt
     for state, status in _LIVE_STATUS.items():
         if state in states:
             return status
-    if own_faults(current) > retries or sum(map(_is_mishap, current)) >= MISHAP_LIMIT:
+    mishaps = sum(a.excused or a.vanished for a in current)
+    if own_faults(current) > retries or mishaps >= MISHAP_LIMIT:
         return JobStatus.FAILED
     if current and current[-1].state is State.CANCELLED:
         return JobStatus.CANCELLED
@@ -43,8 +44,3 @@ def accepted_attempt(attempts: Sequence[Attempt], terms: Terms) -> Attempt | Non
     """The attempt whose outputs stand: the one that counts now, or else the latest success."""
     done = [a for a in attempts if a.state is State.DONE]
     return max(done, key=lambda a: (counts_now(a, terms), a.key.number), default=None)
-
-
-def _is_mishap(attempt: Attempt) -> bool:
-    vanished = attempt.state is State.LOST and attempt.handle is not None and not attempt.bundled
-    return attempt.excused or vanished

@@ -122,6 +122,15 @@ class Attempt:
         return self.state in LIVE
 
     @property
+    def removed_by_others(self) -> bool:
+        return self.state is State.CANCELLED and not self.stopping
+
+    @property
+    def vanished(self) -> bool:
+        """Lost from the queue. For the tail of a bundle that overran, that is no mishap."""
+        return self.state is State.LOST and self.handle is not None and not self.bundled
+
+    @property
     def leads_unit(self) -> bool:
         """Only the first in a bundle is seen to start; the rest stay queued until it ends."""
         return not self.bundled or self.unit == str(self.key)

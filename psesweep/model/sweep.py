@@ -91,8 +91,8 @@ class Pool:
     mock: Faults = Faults()
     counted: bool = False
     """`slots` is the collector's count and not the user's word, so it may change."""
-    sizes: frozenset[Size] = frozenset()
-    """Of its machines, where the collector has told us."""
+    sizes: Mapping[Size, str] = field(default_factory=dict)
+    """Of its machines, each with the name of one, where the collector has told us."""
 
     @property
     def site(self) -> str:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 from psesweep.errors import InputError, StudyError
 from psesweep.model.attempts import Attempt, AttemptKey, JobStatus, Terms
 from psesweep.model.estimates import Trail
+from psesweep.model.jobs import Jobs
 from psesweep.model.table import Cell
 from psesweep.store.rows import ATTEMPT_COLUMNS, attempt_from, attempt_row
 from psesweep.store.schema import FORMAT_VERSION, format_of, migrate
@@ -26,6 +27,10 @@ class StoredJob(NamedTuple):
     parameters: Mapping[str, str]
     replicate: int
     seed: int
+
+    @classmethod
+    def of(cls, jobs: Jobs, row: int) -> Self:
+        return cls(jobs.ids[row], jobs.point(row), jobs.replicate[row], jobs.seed[row])
 
 
 class Store:
@@ -111,6 +116,14 @@ class Store:
         """How many of the sweep's jobs have each status, leaving out those under way."""
         query = f"SELECT status, count(*) FROM jobs WHERE id NOT IN {_UNDER_WAY} GROUP BY status"
         return {status: count for status, count in self._sql.execute(query) if status}
+
+    def status_counts(self, ids: Sequence[str]) -> dict[str, int]:
+        query = "SELECT status, count(*) FROM jobs WHERE id IN (SELECT value FROM json_each(?))"
+        return dict(self._sql.execute(f"{query} GROUP BY status", [json.dumps(ids)]))
+
+    def count_cancelled(self, since: float) -> int:
+        query = "SELECT count(DISTINCT job) FROM attempts WHERE state = 'cancelled' AND ended >= ?"
+        return int(self._sql.execute(query, [since]).fetchone()[0])
 
     def retired_under_way(self) -> set[str]:
         query = f"SELECT id FROM jobs WHERE id IN {_UNDER_WAY} AND status IS NULL"

@@ -30,15 +30,20 @@ def writer_lock(study: Path, role: str) -> Iterator[None]:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not _try_lock(file.fileno(), fcntl.LOCK_EX):
             if time.monotonic() > deadline:
-                raise StudyInUseError(
-                    f"The study in {study} is in use by {writer(study) or 'another process'}. "
-                    "Watch it with 'psesweep status', or stop it with 'psesweep cancel'."
-                )
+                refuse_if_in_use(study)
             time.sleep(0.05)
         file.truncate(0)
         file.write(f"{role} (process {os.getpid()} on {socket.gethostname()})")
         file.flush()
         yield
+
+
+def refuse_if_in_use(study: Path) -> None:
+    if holder := writer(study):
+        raise StudyInUseError(
+            f"The study in {study} is in use by {holder}. "
+            "Watch it with 'psesweep status', or stop it with 'psesweep cancel'."
+        )
 
 
 def writer(study: Path) -> str | None:

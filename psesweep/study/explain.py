@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from psesweep.errors import InputError
 from psesweep.model.attempts import Attempt, JobStatus, State
@@ -13,14 +14,20 @@ from psesweep.model.batches import attempt_folder, batch_folder
 from psesweep.model.record import FailureGroup, JobRecord, StudyRecord
 from psesweep.model.spelling import quoted
 from psesweep.model.sweep import STDERR_FILE
+from psesweep.model.table import Table
 from psesweep.store.database import Store
 from psesweep.store.lock import writer
 from psesweep.study import sites
 from psesweep.study.record import read_record
 from psesweep.study.workspace import Workspace
+from psesweep.tables import records
 
 _TAIL_BYTES = 2000
 _TAIL_LINES = 8
+_FACTS = (
+    *("state", "cause", "detail", "exit_code", "excused", "pool", "machine", "handle"),
+    *("submitted", "started", "ended", "runtime", "memory", "max_runtime"),
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,31 @@ class Story:
     """Why it is not running, unless it is, or has finished."""
     rerun: str | None
     """A shell command that runs its latest attempt again on this machine."""
+
+    def table(self) -> Table:
+        """A row an attempt."""
+        attempts = self.job.attempts
+        return Table(
+            {
+                "attempt": [attempt.key.number for attempt in attempts],
+                **{fact: [getattr(attempt, fact) for attempt in attempts] for fact in _FACTS},
+                "evictions": [len(attempt.evictions) for attempt in attempts],
+                "folder": [folder and str(folder) for folder in self.folders],
+                "stderr": self.stderr,
+            }
+        )
+
+    def document(self) -> dict[str, Any]:
+        job = self.job
+        return {
+            "id": job.id,
+            "status": job.status,
+            "parameters": job.parameters,
+            "attempts": records(self.table()),
+            "result_error": job.result_error,
+            "waiting": self.waiting,
+            "rerun": self.rerun,
+        }
 
 
 def failure_groups(record: StudyRecord) -> list[FailureGroup]:
@@ -72,8 +104,8 @@ def stderr_tail(study: Path, attempt: Attempt) -> str:
 
 
 def _went_wrong(attempt: Attempt) -> bool:
-    vanished = attempt.state is State.LOST and attempt.handle is not None and not attempt.bundled
-    return attempt.state in (State.FAILED, State.HELD) or attempt.removed_by_others or vanished
+    failed = attempt.state in (State.FAILED, State.HELD)
+    return failed or attempt.removed_by_others or attempt.vanished
 
 
 def _group(

@@ -66,19 +66,22 @@ def pool_notes(pools: Sequence[Pool]) -> list[dict[str, Any]]:
             "constraint": pool.constraint.text,
             "slots": pool.slots,
             "benchmark": pool.benchmark,
-            "sizes": sorted(pool.sizes),
+            "sizes": sorted(pool.sizes.items()),
         }
         for pool in pools
     ]
 
 
-def routes_to(pools: Sequence[Pool], in_use: Mapping[str, Any]) -> dict[str, condor.Route]:
+def routes_to(pools: Sequence[Pool], study: Path) -> dict[str, condor.Route]:
     """Each site's schedd, by name, having checked that it answers.
 
-    A site `in_use` keeps the schedd that holds its jobs, even from another login machine.
+    A site with jobs under way keeps the schedd that holds them, even from another login machine.
     """
     wanted = {pool.site: condor.Route(pool.collector, pool.schedd, pool.spool) for pool in pools}
-    wanted |= {site: condor.Route(*route) for site, route in in_use.items()}
+    with Store.reading(study) as store:
+        stored = store.note("routes")
+        in_use = {a.site for a in store.attempts(only_under_way=True) if a.live}
+    wanted |= {site: condor.Route(*stored[site]) for site in in_use}
     return {
         site: route._replace(schedd=condor.Schedd(route, "").name())
         for site, route in wanted.items()
@@ -115,5 +118,5 @@ def _recalled(pool: Pool, note: Mapping[str, Any] | None) -> Pool:
         pool,
         slots=note["slots"] if pool.slots is None else pool.slots,
         benchmark=note["benchmark"],
-        sizes=frozenset(Size(*size) for size in note["sizes"]),
+        sizes={Size(*size): machine for size, machine in note["sizes"]},
     )

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -66,6 +66,10 @@ class Workspace:
                 )
             notify(f"Using the mock study in {shown(folder)}.")
         return cls(definition, folder, mock or bool(stored_mock), notify)
+
+    def reopened(self) -> Self:
+        """The same, having forgotten what it has read."""
+        return replace(self)
 
     @property
     def sweep(self) -> Sweep:

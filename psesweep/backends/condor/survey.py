@@ -120,7 +120,7 @@ def _measured(pool: Pool, ads: Sequence[Ad]) -> Pool:
         slots=_cores(ads) if pool.slots is None else pool.slots,
         counted=pool.slots is None,
         benchmark=statistics.median(scores) if scores else None,
-        sizes=frozenset(map(_size, whole_slots(ads) or ads)),
+        sizes={_size(ad): ad["Name"] for ad in whole_slots(ads) or ads},
     )
 
 

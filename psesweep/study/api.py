@@ -1,0 +1,189 @@
+"""The Python API. Each method imports its use case when called, so `import psesweep` is quick."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from psesweep.model.limits import MAX_JOBS
+
+if TYPE_CHECKING:
+    from psesweep.model.record import FailureGroup
+    from psesweep.model.status import Status
+    from psesweep.study.explain import Story
+    from psesweep.study.plan import SweepPlan
+    from psesweep.study.rows import Rows
+    from psesweep.study.simulate import Simulation
+    from psesweep.study.submit import Outcome
+    from psesweep.study.workspace import Workspace
+
+AnyPath = str | PathLike[str]
+
+
+class Study:
+    """A sweep with its folder. Each method does what the command of its name does.
+
+    `sweep` is a sweep file, which is read afresh for every call, or a mapping of the same keys,
+    whose paths start at the current folder. `notify` receives the commands' messages, which
+    otherwise go to the `psesweep` logger.
+    """
+
+    def __init__(
+        self,
+        sweep: AnyPath | Mapping[str, Any],
+        *,
+        dir: AnyPath | None = None,
+        mock: bool = False,
+        max_jobs: int = MAX_JOBS,
+        notify: Callable[[str], None] | None = None,
+    ) -> None:
+        from psesweep.sweep import load
+
+        self._file = None if isinstance(sweep, Mapping) else Path(sweep).absolute()
+        self._definition = load(sweep if isinstance(sweep, Mapping) else Path(sweep), max_jobs)
+        self._dir = None if dir is None else Path(dir).absolute()
+        self._mock = mock
+        self._just_loaded = True
+        self._max_jobs = max_jobs
+        self._notify = notify or logging.getLogger("psesweep").warning
+
+    @property
+    def folder(self) -> Path:
+        return self._open().folder
+
+    def expand(self, where: str | None = None) -> Rows:
+        from psesweep.study.expand import expand
+        from psesweep.study.rows import Rows
+
+        self._reload()
+        table = expand(self._definition, where)
+        for warning in self._definition.warnings:
+            self._notify(f"Warning: {warning}")
+        return Rows(table)
+
+    def estimate(self, where: str | None = None) -> Rows:
+        from psesweep.study.estimate import estimate
+        from psesweep.study.rows import Rows
+
+        return Rows(estimate(self._open(), where))
+
+    def plan(
+        self,
+        *,
+        planner: str | None = None,
+        seconds: float | None = None,
+        iterations: int | None = None,
+        seed: int = 0,
+        tradeoff: bool = False,
+    ) -> SweepPlan:
+        from psesweep.study.plan import plan
+
+        return plan(
+            self._open(),
+            planner=planner,
+            seconds=seconds,
+            iterations=iterations,
+            seed=seed,
+            tradeoff=tradeoff,
+        )
+
+    def simulate(
+        self, runtimes: AnyPath | None = None, *, seed: int = 0, planner: str | None = None
+    ) -> Simulation:
+        from psesweep.study.simulate import simulate
+
+        return simulate(self._open(), None if runtimes is None else Path(runtimes), seed, planner)
+
+    def submit(
+        self,
+        *,
+        where: str | None = None,
+        limit: int | None = None,
+        rerun: bool = False,
+        retry_failed: bool = False,
+        keep_stale: bool = False,
+        keep_going: bool = False,
+        skip_checks: bool = False,
+        planner: str | None = None,
+        dry_run: bool = False,
+        detach: bool = False,
+        on_status: Callable[[Status], None] | None = None,
+    ) -> Outcome:
+        """Returns when the sweep has ended. Failed jobs raise nothing: see `succeeded`."""
+        from psesweep.study.options import Options
+        from psesweep.study.selection import Choice
+        from psesweep.study.submit import submit
+
+        choice = Choice(where, limit, rerun, retry_failed, keep_stale)
+        options = Options(choice, keep_going, skip_checks, planner, dry_run, detach)
+        return submit(self._open(submitting=True), options, on_status or (lambda status: None))
+
+    def status(self) -> Status:
+        from psesweep.study.status import status
+
+        return status(self._open())
+
+    def results(
+        self,
+        where: str | None = None,
+        *,
+        all: bool = False,
+        sort: Sequence[str] = (),
+        columns: Sequence[str] = (),
+        summary: bool = False,
+    ) -> Rows:
+        from psesweep.study.results import results
+        from psesweep.study.rows import Rows
+
+        table = results(
+            self._open(),
+            where=where,
+            include_retired=all,
+            sort=[sort] if isinstance(sort, str) else sort,
+            columns=[columns] if isinstance(columns, str) else columns,
+            summary=summary,
+        )
+        return Rows(table)
+
+    def explain(self) -> list[FailureGroup]:
+        from psesweep.study.explain import failure_groups
+        from psesweep.study.record import read_record
+
+        return failure_groups(read_record(self._open()))
+
+    def explain_job(self, job: str) -> Story:
+        """`job` is an id, or any unique start of one."""
+        from psesweep.study.explain import story
+
+        return story(self._open(), job)
+
+    def cancel(self, where: str | None = None) -> int:
+        """Returns how many jobs it took out of the queue."""
+        from psesweep.study.cancel import cancel
+
+        return cancel(self._open(), where)
+
+    def report(self, path: AnyPath | None = None) -> Path:
+        from psesweep.study.report import report
+
+        return report(self._open(), None if path is None else Path(path))
+
+    def _reload(self) -> None:
+        from psesweep.sweep import load
+
+        if self._file and not self._just_loaded:
+            definition = load(self._file, self._max_jobs)
+            if definition.sweep.digest != self._definition.sweep.digest:
+                self._definition = definition
+        self._just_loaded = False
+
+    def _open(self, *, submitting: bool = False) -> Workspace:
+        from psesweep.study.workspace import Workspace
+
+        self._reload()
+        return Workspace.open(
+            self._definition, self._dir, self._mock, notify=self._notify, submitting=submitting
+        )

@@ -1,0 +1,97 @@
+"""Hands a sweep to a controller that outlives the login."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from psesweep.backends import condor
+from psesweep.model.limits import MAX_JOBS
+from psesweep.model.sweep import Source
+from psesweep.rendering.environment import Templates
+from psesweep.rendering.submit_text import literal
+from psesweep.store.database import Store
+from psesweep.store.lock import writer
+from psesweep.study.options import Options
+from psesweep.study.selection import Choice
+from psesweep.study.workspace import Notify, Workspace, shown
+from psesweep.sweep import load
+
+_FOLDER = "controller"
+_PATIENCE_SECONDS = 60
+_PASSED_ON = re.compile(
+    r"PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|PYTHON\w*|LD_LIBRARY_PATH|VIRTUAL_ENV|CONDA_\w+"
+    r"|CONDOR_CONFIG|_(CONDOR|condor)_\w+|KRB5\w+|X509_\w+|BEARER_TOKEN_FILE|XDG_RUNTIME_DIR"
+)
+
+
+def start_controller(workspace: Workspace, jobs: Sequence[str], options: Options) -> None:
+    """As a job of this machine's schedd, which restarts it; on the mock, as a plain process."""
+    folder = workspace.folder / _FOLDER
+    folder.mkdir(exist_ok=True)
+    orders = {
+        "sweep": os.path.relpath(workspace.sweep.file or "", folder),
+        "mock": workspace.mock,
+        "max_jobs": max(len(workspace.jobs), MAX_JOBS),
+        "jobs": list(jobs),
+        "options": [options.keep_going, options.skip_checks, options.planner],
+    }
+    (folder / "orders.json").write_text(json.dumps(orders))
+    (folder / "log").write_text("")
+    command = [sys.executable, "-m", "psesweep.cli.controller", str(folder / "orders.json")]
+    templates = Templates(workspace.sweep.folder)
+    environment = {name: text for name, text in os.environ.items() if _PASSED_ON.fullmatch(name)}
+    script = templates.render("controller.sh.j2", {"command": command, "environment": environment})
+    (folder / "run.sh").write_text(script, encoding="utf-8", errors="surrogateescape")
+    if workspace.mock:
+        launch = ["/bin/sh", "-c", "/bin/sh run.sh </dev/null >/dev/null 2>&1 &"]
+        subprocess.run(launch, cwd=folder, start_new_session=True, check=True)
+    else:
+        _queue(workspace, templates, folder)
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not (writer(workspace.folder) or (folder / "log").stat().st_size):
+        if time.monotonic() > deadline:
+            workspace.notify("The controller is queued, but has not started yet.")
+            break
+        time.sleep(0.1)
+    workspace.notify(
+        f"Detached. Follow it with 'psesweep status --watch'; its messages go to "
+        f"{shown(folder / 'log')}."
+    )
+
+
+def read_orders(file: Path, notify: Notify) -> tuple[Workspace, Options]:
+    """What `start_controller` left for the controller."""
+    orders = json.loads(file.read_text())
+    sweep, study = Path(os.path.normpath(file.parent / orders["sweep"])), file.parents[1]
+    definition = load(sweep, orders["max_jobs"])
+    workspace = Workspace.open(definition, study, orders["mock"], notify=notify, submitting=True)
+    return workspace, Options(Choice(only=orders["jobs"]), *orders["options"])
+
+
+def stop_controller(workspace: Workspace) -> None:
+    """For one that is queued, or between two runs, and so cannot be asked."""
+    if not workspace.mock and (workspace.folder / _FOLDER).exists():
+        condor.Schedd(condor.Route(), _tag(workspace)).remove([condor.CONTROLLER_UNIT])
+
+
+def _queue(workspace: Workspace, templates: Templates, folder: Path) -> None:
+    tag = _tag(workspace)
+    schedd = condor.Schedd(condor.Route(), tag)
+    schedd.remove([condor.CONTROLLER_UNIT])
+    variables = {
+        "name": literal(Source(workspace.sweep.name)),
+        "folder": literal(Source(str(folder))),
+        "study": tag,
+        "unit": condor.CONTROLLER_UNIT,
+    }
+    schedd.submit(templates.render("controller.sub.j2", variables))
+
+
+def _tag(workspace: Workspace) -> str:
+    with Store.reading(workspace.folder) as store:
+        return str(store.note("tag"))

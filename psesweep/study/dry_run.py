@@ -1,0 +1,44 @@
+"""Writes what `submit` would send, into a folder of its own, without changing the study."""
+
+import shutil
+import time
+from pathlib import Path
+
+from psesweep.control.controller import Controller
+from psesweep.model.batches import SUBMIT_FILE
+from psesweep.model.wording import counted
+from psesweep.store.database import Store
+from psesweep.study.journal import write_batch
+from psesweep.study.options import Options
+from psesweep.study.preparation import prepare
+from psesweep.study.priors import steering_for
+from psesweep.study.workspace import Workspace
+
+_NAME = "dry-run"
+
+
+def dry_run(workspace: Workspace, options: Options) -> list[Path]:
+    """The submit files."""
+    rows = options.choice.rows(workspace)
+    prepared = prepare(workspace, rows, options)
+    with Store.reading(workspace.folder) as store:
+        ledger = prepared.ledger(store)
+    workspace.catch_up(ledger)
+    selected = options.choice.apply(workspace, ledger, rows)
+    controller = Controller(prepared.requests, workspace.sweep.policy, ledger, selected)
+    now, slots = time.time(), {pool.name: pool.slots or 0 for pool in prepared.pools}
+    steering = steering_for(workspace, ledger, prepared.pools, planner=options.planner)
+    waiting = controller.waiting_rows()
+    controller.orders.follow(steering.review(ledger, waiting, controller.permits, slots, now))
+
+    folder, files = workspace.folder / _NAME, []
+    shutil.rmtree(folder, ignore_errors=True)
+    prepared.snapshot_inputs(folder, selected)
+    renderer = prepared.renderer(folder)
+    for site in controller.orders.sites():
+        while units := controller.dispatcher.due_at(site, sum(slots.values())):
+            batch = controller.dispatcher.next_batch(units, now)
+            files.append(write_batch(renderer, batch, folder, _NAME) / SUBMIT_FILE)
+    if later := len(controller.orders.pending):
+        workspace.notify(f"Another {counted(later, 'job')} would follow as these finish.")
+    return files

@@ -1,0 +1,74 @@
+"""Writes a running sweep to its study: files before intent, and intent before action."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from psesweep.control.ledger import Ledger
+from psesweep.model.attempts import Attempt, AttemptKey, State
+from psesweep.model.batches import Batch, attempt_folder, batch_folder
+from psesweep.model.table import Cell
+from psesweep.rendering.batches import BatchRenderer
+from psesweep.store.database import Store
+from psesweep.study.workspace import Workspace
+from psesweep.sweep import UnreadableResult
+
+
+def write_batch(renderer: BatchRenderer, batch: Batch, study: Path, study_tag: str) -> Path:
+    folder = batch_folder(study, batch.number)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in renderer.files(batch, study_tag):
+        (folder / name).write_text(text, encoding="utf-8", errors="surrogateescape", newline="")
+    return folder
+
+
+class StudyJournal:
+    def __init__(
+        self, workspace: Workspace, store: Store, ledger: Ledger, renderer: BatchRenderer | None
+    ) -> None:
+        """With no `renderer` it can record, but not submit."""
+        self.unreadable = 0
+        self._workspace = workspace
+        self._store = store
+        self._ledger = ledger
+        self._renderer = renderer
+
+    def stage(self, batch: Batch) -> None:
+        assert self._renderer is not None
+        write_batch(self._renderer, batch, self._workspace.folder, self._store.note("tag"))
+
+    def commit(self, attempts: Sequence[Attempt]) -> None:
+        results = self._results([a for a in attempts if a.state is State.DONE])
+        statuses = {a.key.job: self._ledger.status(a.key.job) for a in attempts}
+        with self._store.transaction():
+            self._store.save_attempts(attempts)
+            self._store.save_statuses(statuses)
+            self._store.save_results(self._workspace.definition.results.digest, results)
+        for attempt in attempts:
+            if not attempt.live:
+                self._tidy(attempt)
+
+    def _results(self, done: Sequence[Attempt]) -> dict[AttemptKey, dict[str, Cell]]:
+        """Only a cache: what cannot be read now is read again whenever it is asked for."""
+        workspace, results = self._workspace, {}
+        for attempt in done:
+            if (row := workspace.jobs.row_of.get(attempt.key.job)) is not None:
+                folder, values = (
+                    attempt_folder(workspace.folder, attempt),
+                    workspace.jobs.values(row),
+                )
+                try:
+                    results[attempt.key] = workspace.definition.results.read(folder, values)
+                except UnreadableResult:
+                    self.unreadable += 1
+        return results
+
+    def _tidy(self, attempt: Attempt) -> None:
+        folder = attempt_folder(self._workspace.folder, attempt)
+        if attempt.state is State.DISCARDED:
+            shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            script_errors = folder.with_name(f"{attempt.unit}.err")
+            if attempt.leads_unit and not script_errors.stat().st_size:
+                script_errors.unlink()

@@ -1,0 +1,40 @@
+"""Tables as the Python API returns them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import overload
+
+from psesweep.model.table import Cell, Table
+from psesweep.tables import records
+
+Row = dict[str, Cell]
+
+
+class Rows(Sequence[Row]):
+    """Flat dicts, the same as a command's JSON, made only when first looked at."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+    @cached_property
+    def _rows(self) -> list[Row]:
+        return records(self.table)
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+        return self._rows[index]
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rows | list) and self._rows == list(other)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} rows: {', '.join(self.table.columns)}>"

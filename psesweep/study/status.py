@@ -1,0 +1,119 @@
+"""A study at one moment. It stays quick on a large one by not expanding the sweep."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from psesweep.control.ledger import Ledger
+from psesweep.model.attempts import Attempt, JobStatus, State
+from psesweep.model.status import Failure, PoolStatus, Status
+from psesweep.model.sweep import Pool
+from psesweep.store.database import Store
+from psesweep.store.lock import writer
+from psesweep.study.workspace import Workspace
+
+_LATEST_FAILURES = 3
+_CHEAP_TO_PLAN = 5000
+
+
+@dataclass(frozen=True)
+class Stock:
+    """What the store says of the jobs that are not under way, and of ended attempts."""
+
+    counts: Mapping[str, int]
+    retired: set[str]
+    outcomes: Mapping[tuple[str, str], int]
+    failures: Sequence[Attempt]
+
+    @classmethod
+    def take(cls, store: Store) -> "Stock":
+        failures = store.latest_failures(_LATEST_FAILURES)
+        return cls(
+            store.settled_counts(), store.retired_under_way(), store.outcome_counts(), failures
+        )
+
+
+def status(workspace: Workspace, *, forecast: bool = True) -> Status:
+    """Without `forecast`, the ETA is only ever the stored one."""
+    follower = writer(workspace.folder)
+    with Store.reading(workspace.folder) as store:
+        stock, prospects, unchanged = (
+            Stock.take(store),
+            store.note("prospects"),
+            workspace.as_submitted(store),
+        )
+        attempts, terms = store.attempts(only_under_way=True), store.terms(only_under_way=True)
+    ledger = Ledger(attempts, terms, workspace.sweep.policy.retries)
+    under_way = list(ledger.live.values())
+    workspace.catch_up(ledger)
+    if unchanged:
+        counts: Counter[Any] = Counter(stock.counts) + ledger.counts(terms.keys() - stock.retired)
+    else:
+        counts = workspace.ledger.counts(workspace.jobs.ids)
+    if forecast and not follower and _unfinished(counts):
+        can_learn = counts[JobStatus.DONE] and not (prospects and prospects["forecast"])
+        if not unchanged or can_learn or counts.total() <= _CHEAP_TO_PLAN:
+            from psesweep.study.prospects import present_prospects  # planning is slow to import
+
+            prospects = present_prospects(workspace)
+    recent = [ledger.get(attempt.key) for attempt in under_way]
+    return summarise(workspace, workspace.known_pools, counts, stock, recent, prospects, follower)
+
+
+def summarise(
+    workspace: Workspace,
+    pools: Sequence[Pool],
+    counts: Mapping[Any, int],
+    stock: Stock,
+    recent: Sequence[Attempt],
+    prospects: Mapping[str, Any] | None,
+    follower: str | None,
+) -> Status:
+    """`recent` has the attempts that were live when `stock` was taken, as they are now."""
+    prospects = prospects or {"forecast": None, "speeds": {}, "work_done": None}
+    outcomes: Counter[tuple[str, str | None]] = Counter(stock.outcomes)
+    outcomes.update((attempt.state, attempt.pool) for attempt in recent)
+    failures = [a for a in recent if a.state in (State.FAILED, State.HELD)] + [*stock.failures]
+    failures.sort(key=lambda attempt: -(attempt.ended or time.time()))
+    eta, low, high = _eta(counts, prospects)
+    return Status(
+        name=workspace.sweep.name,
+        counts={str(status): counts.get(status, 0) for status in JobStatus},
+        eta_seconds=eta,
+        eta_low_seconds=low,
+        eta_high_seconds=high,
+        work_done=prospects["work_done"] if _unfinished(counts) else 1.0,
+        pools=tuple(
+            PoolStatus(
+                pool.name,
+                pool.slots,
+                outcomes[State.RUNNING, pool.name],
+                outcomes[State.DONE, pool.name],
+                outcomes[State.FAILED, pool.name],
+                prospects["speeds"].get(pool.name),
+            )
+            for pool in pools
+        ),
+        latest_failures=tuple(
+            Failure(a.key.job, a.pool, a.cause or "") for a in failures[:_LATEST_FAILURES]
+        ),
+        followed_by=follower,
+    )
+
+
+def _unfinished(counts: Mapping[Any, int]) -> bool:
+    return any(
+        n for status, n in counts.items() if status not in (JobStatus.DONE, JobStatus.FAILED)
+    )
+
+
+def _eta(counts: Mapping[Any, int], prospects: Mapping[str, Any]) -> Sequence[float | None]:
+    if not _unfinished(counts):
+        return 0.0, 0.0, 0.0
+    if not prospects["forecast"]:
+        return None, None, None
+    moving = counts.get(JobStatus.RUNNING) or counts.get(JobStatus.QUEUED)
+    elapsed = time.time() - prospects["time"] if moving else 0.0
+    return [round(max(seconds - elapsed, 0.0), 1) for seconds in prospects["forecast"]]

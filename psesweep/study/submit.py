@@ -1,0 +1,144 @@
+"""Plans, submits and follows a sweep. Run again, it resumes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from psesweep.control.controller import Controller
+from psesweep.control.revision import withdraw_outdated
+from psesweep.errors import InputError, PoolError, StudyError
+from psesweep.model.attempts import JobStatus
+from psesweep.model.status import Status
+from psesweep.model.wording import counted
+from psesweep.store.database import Store
+from psesweep.store.lock import cancel_requests, refuse_if_in_use, writer_lock
+from psesweep.study import sites
+from psesweep.study.collect import collect
+from psesweep.study.detach import start_controller
+from psesweep.study.dry_run import dry_run
+from psesweep.study.following import Follower
+from psesweep.study.journal import StudyJournal
+from psesweep.study.loop import Loop
+from psesweep.study.options import Options
+from psesweep.study.preparation import Preparation, prepare
+from psesweep.study.priors import steering_for
+from psesweep.study.status import status
+from psesweep.study.workspace import Workspace, shown
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    succeeded: bool
+    """No selected job failed or was cancelled, and nor did `collect` fail."""
+    submit_files: Sequence[Path] = ()
+    """Those that a dry run wrote."""
+
+
+def submit(workspace: Workspace, options: Options, on_status: Callable[[Status], None]) -> Outcome:
+    if options.dry_run:
+        with _writing_to(workspace.folder):
+            files = dry_run(workspace, options)
+        return Outcome(status(workspace, forecast=False), True, files)
+    if options.detach and workspace.sweep.file is None:
+        raise InputError("Only a sweep that is saved in a file can be detached.")
+    refuse_if_in_use(workspace.folder)
+    rows = options.choice.rows(workspace)
+    with _pointing_to_mock():
+        prepared = prepare(workspace, rows, options)
+        routes = {} if workspace.mock else sites.routes_to(prepared.pools, workspace.folder)
+    with (
+        _writing_to(workspace.folder),
+        writer_lock(workspace.folder, "'psesweep submit'"),
+        Store.writing(workspace.folder) as store,
+    ):
+        for request in cancel_requests(workspace.folder):
+            request.unlink()
+        with store.transaction():
+            store.save_notes(**prepared.identity(store), routes=routes)
+        selected, final = _run(prepared, store, rows, options, on_status)
+        if final:
+            return _conclude(workspace, store, selected, final)
+    start_controller(workspace, [workspace.jobs.ids[row] for row in selected], options)
+    return Outcome(status(workspace, forecast=False), succeeded=True)
+
+
+def _run(
+    prepared: Preparation,
+    store: Store,
+    rows: Sequence[int],
+    options: Options,
+    on_status: Callable[[Status], None],
+) -> tuple[Sequence[int], Status | None]:
+    """The selected rows and, unless a detached controller is to take over, the final status."""
+    workspace, ledger = prepared.workspace, prepared.ledger(store)
+    policy, folder = workspace.sweep.policy, workspace.folder
+    controller = Controller(prepared.requests, policy, ledger, (), store.next_batch())
+    journal = StudyJournal(workspace, store, ledger, prepared.renderer(folder))
+    steering = steering_for(workspace, ledger, prepared.pools, planner=options.planner)
+    with closing(sites.backend_of(store, folder, prepared.pools)) as backend:
+        loop = Loop(controller, steering, backend, journal, workspace.notify)
+        backend.adopt(list(ledger.live.values()))
+        loop.record(backend.poll())
+        loop.commit()
+        prepared.warn_of_near_misses(store, ledger)
+        selected = options.choice.apply(workspace, ledger, rows)
+        changed = store.note("queue_digest") != prepared.queue_digest()
+        withdraw_outdated(ledger, prepared.requests, requeue_all=changed)
+        prepared.snapshot_inputs(folder, selected)
+        with store.transaction():
+            store.save_attempts(ledger.take_changes())
+            prepared.save(store, ledger)
+        if options.detach:
+            return selected, None
+        controller.select(selected)
+        follower = Follower(workspace, store, loop, backend, on_status, not options.keep_going)
+        try:
+            return rows, follower.run()
+        except KeyboardInterrupt:
+            workspace.notify(_interrupted(controller, workspace.mock))
+            raise
+        finally:
+            if journal.unreadable:
+                jobs = counted(journal.unreadable, "job")
+                workspace.notify(f"The result of {jobs} cannot be read; see 'psesweep explain'.")
+
+
+def _conclude(workspace: Workspace, store: Store, rows: Sequence[int], final: Status) -> Outcome:
+    chosen = store.status_counts([workspace.jobs.ids[row] for row in rows])
+    succeeded = not (chosen.get(JobStatus.FAILED) or chosen.get(JobStatus.CANCELLED))
+    if unsubmitted := final.counts[JobStatus.NEW] + final.counts[JobStatus.STALE]:
+        workspace.notify(f"Not yet submitted: {counted(unsubmitted, 'job')}.")
+    elif not final.counts[JobStatus.CANCELLED]:
+        succeeded &= collect(workspace, store)
+    return Outcome(final, succeeded)
+
+
+def _interrupted(controller: Controller, mock: bool) -> str:
+    live = counted(len({key.job for key in controller.ledger.live}), "job")
+    fate = "the running ones finish, and the rest wait" if mock else "they carry on"
+    return (
+        f"Stopped following {live} in the queue: {fate}. "
+        f"Not yet submitted: {counted(len(controller.orders.pending), 'job')}. "
+        "Submit again to pick them up, or remove them with 'psesweep cancel'."
+    )
+
+
+@contextmanager
+def _pointing_to_mock() -> Iterator[None]:
+    try:
+        yield
+    except PoolError as error:
+        raise PoolError(f"{error} To run the sweep on this machine, add --mock.") from None
+
+
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StudyError(
+            f"Cannot write in {shown(folder)}: {error.strerror or error}. Put that right and "
+            "submit again: queued jobs carry on, and nothing finished is lost."
+        ) from None
