@@ -12,7 +12,7 @@ import numpy as np
 from psesweep.estimation.runtimes import Runs, RuntimeModel
 from psesweep.model.estimates import Z80, History
 from psesweep.model.sweep import Pool
-from tests.benchmarks.runtime_tables import SHAPES, x264
+from tests.benchmarks.runtime_tables import tables
 from tests.builders import make_jobs
 
 
@@ -61,13 +61,12 @@ def main():
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
     print("| Table | Seen | Ridge | As history | Covered | As runs | Covered | CPU s |")
-    for shape in (lambda rng: x264(options.data), *SHAPES):
+    for name, shape in tables(options.data).items():
         for count in (40, 160, 400):
             began = time.process_time()
             rngs = [np.random.default_rng(options.first_seed + i) for i in range(options.seeds)]
             figures = np.mean([trial(shape(rng), count, rng) for rng in rngs], axis=0)
             seconds = (time.process_time() - began) / options.seeds
-            name = shape.__name__ if shape in SHAPES else "x264"
             print(
                 f"| {name} | {count}", *(f"{f:.1%}" for f in figures), f"{seconds:.2f} |", sep=" | "
             )

@@ -1,8 +1,9 @@
-"""Tables of true runtimes: one that was measured, and made-up shapes that are hard to learn."""
+"""Tables of true runtimes: measured ones, and made-up shapes that are hard to learn."""
 
 import csv
 import itertools
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -15,12 +16,19 @@ class RuntimeTable:
     """(jobs, pools)"""
 
 
-def x264(folder):
-    with open(folder / "x264-grid5000.csv", newline="") as file:
+def tables(folder):
+    """By name, each a function of a random generator: the folder's CSV files, then the shapes."""
+    files = {path.stem: partial(measured, path) for path in sorted(folder.glob("*.csv"))}
+    return files | {shape.__name__: shape for shape in SHAPES}
+
+
+def measured(path, rng):
+    """Parameter columns and `seconds.<pool>`, with seconds taken for minutes."""
+    with open(path, newline="") as file:
         header, *rows = csv.reader(file)
     columns = dict(zip(header, zip(*rows, strict=True), strict=True))
     timed = [name for name in header if name.startswith("seconds.")]
-    seconds = np.array([columns.pop(name) for name in timed], dtype=float).T
+    seconds = 60 * np.array([columns.pop(name) for name in timed], dtype=float).T
     return RuntimeTable(columns, [name.removeprefix("seconds.") for name in timed], seconds)
 
 

@@ -6,7 +6,6 @@ python -m tests.benchmarks.steering DATA_DIR [--variant NAME]... [--only NAME]..
 import argparse
 import time
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from psesweep.estimation.estimator import Estimator
 from psesweep.estimation.setbacks import Setbacks
 from psesweep.model.sweep import Policy, Source
 from psesweep.study.steering import Steering
-from tests.benchmarks import runtime_tables
+from tests.benchmarks.runtime_tables import tables
 from tests.benchmarks.scenarios import SCENARIOS, from_table
 
 VARIANTS = {
@@ -80,17 +79,14 @@ def print_row(name, runs):
     )
 
 
-def tabled(data):
-    """Cases beside the scenarios, by name."""
+def cases(data):
+    """By name, each a function of a seed and a policy."""
 
-    def x264(seed, policy):
-        table = runtime_tables.x264(data)
-        return from_table(replace(table, seconds=60 * table.seconds), 32, seed, policy)
+    def tabled(table, seed, policy):
+        return from_table(table(np.random.default_rng(seed)), 32, seed, policy)
 
-    def shaped(shape, seed, policy):
-        return from_table(shape(np.random.default_rng(seed)), 32, seed, policy)
-
-    return {"x264": x264} | {s.__name__: partial(shaped, s) for s in runtime_tables.SHAPES}
+    scenarios = {name: scenario.rehearsal for name, scenario in SCENARIOS.items()}
+    return scenarios | {name: partial(tabled, table) for name, table in tables(data).items()}
 
 
 def main():
@@ -102,14 +98,12 @@ def main():
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
-    cases = {name: scenario.rehearsal for name, scenario in SCENARIOS.items()} | tabled(
-        options.data
-    )
-    wanted = options.only or list(cases)
+    builders = cases(options.data)
+    wanted = options.only or list(builders)
     for variant in options.variant or VARIANTS:
         print(f"\n| {variant} | ÷ plain | Worst | ÷ bound | Discarded | Forecast held | CPU s |")
         overall = []
-        for name, build in cases.items():
+        for name, build in builders.items():
             if name in wanted or ("scenarios" in wanted and name in SCENARIOS):
                 runs = [measure(build(seed, VARIANTS[variant]), variant) for seed in seeds]
                 print_row(name, runs)
