@@ -2,6 +2,7 @@ from psesweep.cli.messages import say, working
 from psesweep.cli.options import Dir, MaxJobs, Mock, SweepFile, Where
 from psesweep.cli.output import Format, Output, emit
 from psesweep.model.limits import MAX_JOBS
+from psesweep.study.api import Study
 
 
 def estimate(
@@ -19,9 +20,7 @@ def estimate(
     Example:
       psesweep estimate sweep.yaml --output etc.csv
     """
-    from psesweep.study.estimate import estimate
-    from psesweep.study.workspace import Workspace
-
     with working("Estimating"):
-        table = estimate(Workspace.open(sweep_file, dir, mock, max_jobs, notify=say), where)
-    emit(table, format, output)
+        study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)
+        rows = study.estimate(where)
+    emit(rows.table, format, output)

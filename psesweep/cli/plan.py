@@ -19,6 +19,7 @@ from psesweep.cli.output import (
 from psesweep.model.limits import MAX_JOBS
 from psesweep.model.table import Cell, Table
 from psesweep.model.wording import counted, duration
+from psesweep.study.api import Study
 
 if TYPE_CHECKING:
     from psesweep.study.plan import SweepPlan
@@ -53,33 +54,22 @@ def plan(
     Example:
       psesweep plan sweep.yaml --plot plan.png
     """
-    from psesweep.study.estimate import NOTHING_KNOWN
-    from psesweep.study.plan import plan
-    from psesweep.study.workspace import Workspace
-
     if plot:
         from psesweep.reporting import check_plot_path, plot_plan
 
         check_plot_path(plot)
     with working("Planning"):
-        workspace = Workspace.open(sweep_file, dir, mock, max_jobs, notify=say)
-        planned = plan(
-            workspace,
-            planner=planner,
-            seconds=time,
-            iterations=iterations,
-            seed=seed,
-            tradeoff=tradeoff,
+        study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)
+        planned = study.plan(
+            planner=planner, seconds=time, iterations=iterations, seed=seed, tradeoff=tradeoff
         )
         if plot:
             plot_plan(planned.timeline, [pool.name for pool in planned.pools], planned.width, plot)
     kind = chosen_format(format, output)
     if kind is TableFormat.TABLE:
-        emit_text("\n\n".join([workspace.tally(), *_sections(planned)]), output)
+        emit_text("\n\n".join([planned.tally, *_sections(planned)]), output)
     else:
-        say(workspace.tally())
-        if planned.ids and not planned.forecast:
-            say(NOTHING_KNOWN)
+        say(planned.tally)
         if kind is TableFormat.JSON:
             emit_json(planned.document(), output)
         else:
@@ -110,10 +100,7 @@ def _shares(planned: "SweepPlan") -> str:
 def _forecast(planned: "SweepPlan") -> str:
     forecast, timeline = planned.forecast, planned.timeline
     if forecast is None:
-        return (
-            "Forecast: nothing is known about the runtimes yet. Add an 'estimate' or a 'history', "
-            "or run a few jobs with 'submit --limit'."
-        )
+        return "Forecast: none, as nothing is known about the runtimes yet."
     return (
         f"Forecast: {duration(forecast.seconds)}, likely between {duration(forecast.low)} and "
         f"{duration(forecast.high)}.\n"

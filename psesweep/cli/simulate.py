@@ -9,6 +9,7 @@ from psesweep.cli.output import Format, Output, TableFormat, chosen_format, emit
 from psesweep.model.limits import MAX_JOBS
 from psesweep.model.table import Table
 from psesweep.model.wording import duration
+from psesweep.study.api import Study
 
 if TYPE_CHECKING:
     from psesweep.study.simulate import Simulation
@@ -43,23 +44,18 @@ def simulate(
     Example:
       psesweep simulate sweep.yaml --runtimes timings.csv --trace trace.csv
     """
-    from psesweep.study.simulate import simulate
-    from psesweep.study.workspace import Workspace
-
     with working("Simulating"):
-        workspace = Workspace.open(sweep_file, dir, mock, max_jobs, notify=say)
-        simulation = simulate(workspace, runtimes, seed, planner)
+        study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)
+        simulation = study.simulate(runtimes, seed=seed, planner=planner)
     if trace:
         emit(simulation.trace(), None, trace)
     kind = chosen_format(format, output)
     if kind is TableFormat.JSON:
         emit_json(simulation.document(), output)
+    elif kind is TableFormat.TABLE:
+        emit(_in_words(simulation), kind, output)
     else:
-        emit(
-            _in_words(simulation) if kind is TableFormat.TABLE else simulation.summary(),
-            kind,
-            output,
-        )
+        emit(simulation.summary(), kind, output)
 
 
 def _in_words(simulation: "Simulation") -> Table:

@@ -20,6 +20,7 @@ from psesweep.model.planning import Plan
 from psesweep.model.sweep import Pool
 from psesweep.model.table import Table
 from psesweep.study.checks import check_requests
+from psesweep.study.estimate import NOTHING_KNOWN
 from psesweep.study.priors import steering_for
 from psesweep.study.workspace import Workspace
 from psesweep.tables import records
@@ -31,6 +32,8 @@ _SECONDS_AN_HOUR, _JOULES_A_KWH = 3600, 3.6e6
 class SweepPlan:
     """The arrays hold the unfinished jobs in sweep order. A running one starts at 0."""
 
+    tally: str
+    """All of the sweep's jobs, as in "12 new, 47 done, 1 failed, 0 stale"."""
     ids: Sequence[str]
     width: Ints
     timeline: Plan
@@ -100,8 +103,11 @@ def plan(
     slots = {pool.name: pool.slots or 0 for pool in pools}
     survey = steering.survey(workspace.ledger, waiting, permits, slots, time.time())
     planned = steering.plan(survey, seconds=seconds, iterations=iterations)
+    if len(waiting) and not survey.known:
+        workspace.notify(NOTHING_KNOWN)
     rows, timeline = _with_running(survey, planned)
     return SweepPlan(
+        tally=workspace.tally(),
         ids=[jobs.ids[row] for row in rows.tolist()],
         width=jobs.cpus[rows],
         timeline=timeline,
