@@ -1,0 +1,117 @@
+"""Drives the real command through a study, as a user at a shell would."""
+
+import json
+import os
+import shlex
+import sqlite3
+import subprocess
+import sys
+import textwrap
+import time
+from collections import Counter
+from contextlib import closing
+
+TWO_POOLS = """
+pools:
+  fast: {constraint: 'PoolName == "fast"', slots: 2}
+  slow: {constraint: 'PoolName == "slow"', slots: 6}
+"""
+_PATIENCE_SECONDS = 180
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.2)
+    return outcome
+
+
+class Driver:
+    """With no `pool`, it uses the mock.
+
+    In a sweep's command, LOG notes that the job has run, and GATE waits for `open_gate`.
+    """
+
+    def __init__(self, folder, pool=None):
+        self.folder = folder
+        self.pool = pool
+        self._flags = [] if pool else ["--mock"]
+        self._log, self._gate = folder / "runs.log", folder / "gate"
+        self._processes = []
+
+    @property
+    def study(self):
+        return self.folder / ("runs/sweep" if self.pool else "runs/sweep-mock")
+
+    def write(self, sweep, pools=TWO_POOLS):
+        log, gate = shlex.quote(str(self._log)), shlex.quote(str(self._gate))
+        text = textwrap.dedent(sweep).replace("LOG", f"echo {{{{ id }}}} >>{log}")
+        text = text.replace("GATE", f"until [ -e {gate} ]; do sleep 0.1; done")
+        (self.folder / "sweep.yaml").write_text(text + textwrap.dedent(pools))
+
+    def open_gate(self):
+        self._gate.touch()
+
+    def runs(self):
+        """How often each job has reached LOG."""
+        return Counter(self._log.read_text().split() if self._log.exists() else ())
+
+    def start(self, command, *arguments, **options):
+        """What it has said so far is `said(process)`."""
+        words = ["psesweep", command, "sweep.yaml", *map(str, arguments), *self._flags]
+        streams = [self.folder / f"{len(self._processes)}.{end}" for end in ("out", "err")]
+        with streams[0].open("w") as out, streams[1].open("w") as err:
+            process = subprocess.Popen(
+                [sys.executable, "-m", *words],
+                cwd=self.folder,
+                env=self.pool.environment if self.pool else os.environ,
+                stdout=out,
+                stderr=err,
+                **options,
+            )
+        process.streams = streams
+        self._processes.append(process)
+        return process
+
+    def said(self, process):
+        return process.streams[1].read_text()
+
+    def finish(self, process, status=0):
+        process.wait(2 * _PATIENCE_SECONDS)
+        out, err = (stream.read_text() for stream in process.streams)
+        assert process.returncode == status, err
+        assert "Traceback" not in err, err
+        return subprocess.CompletedProcess(process.args, status, out, err)
+
+    def run(self, command, *arguments, status=0, **options):
+        return self.finish(self.start(command, *arguments, **options), status)
+
+    def json(self, command, *arguments):
+        return json.loads(self.run(command, *arguments, "--format", "json").stdout)
+
+    def counts(self):
+        return {status: n for status, n in self.json("status")["counts"].items() if n}
+
+    def attempts(self, job):
+        return self.json("explain", job)["attempts"]
+
+    def stored(self, query):
+        """Straight from the store, which is far quicker than a command for a test that polls."""
+        try:
+            uri = f"{(self.study / 'study.db').as_uri()}?mode=ro"
+            with closing(sqlite3.connect(uri, uri=True, timeout=30)) as store:
+                return store.execute(query).fetchall()
+        except sqlite3.OperationalError:
+            return []
+
+    def wait_for(self, count, state):
+        query = f"SELECT job FROM attempts WHERE state = '{state}' AND handle IS NOT NULL"
+        wait_until(lambda: len(self.stored(query)) >= count)
+        return [job for (job,) in self.stored(query)]
+
+    def close(self):
+        self.open_gate()
+        for process in self._processes:
+            process.kill()
+            process.wait()
