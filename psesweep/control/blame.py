@@ -9,6 +9,8 @@ from psesweep.model.attempts import Attempt, AttemptKey, State
 
 _FAILED_JOBS = 3
 """Jobs that must fail in a row before a place is suspected."""
+_BAD_LUCK = 0.001
+"""Where jobs fail now and then anywhere, a streak must also be less likely than this."""
 _WITNESSES = 2
 """How many of them must then succeed elsewhere."""
 _BAN_SECONDS = 3600
@@ -39,6 +41,7 @@ class Blame:
         self._streaks: dict[Place, _Streak] = {}
         self._proven: set[Place] = set()
         self._machines: dict[str | None, set[str]] = defaultdict(set)
+        self._successes = self._stray_failures = 0
 
     def observe(self, attempt: Attempt) -> None:
         """Take in an attempt that has just started or ended."""
@@ -55,9 +58,10 @@ class Blame:
                 streak.last = attempt.ended or 0.0
 
     def _observe_success(self, attempt: Attempt) -> None:
-        for place in _places(attempt):
-            self._proven.add(place)
-            self._streaks.pop(place, None)
+        self._proven.update(_places(attempt))
+        broken = [self._streaks.pop(place, _Streak()) for place in _places(attempt)]
+        self._successes += 1
+        self._stray_failures += min((len(streak.jobs) for streak in broken), default=0)
         for streak in self._streaks.values():
             if attempt.key.job in streak.jobs:
                 streak.witnesses.add(attempt.key.job)
@@ -112,7 +116,9 @@ class Blame:
         # One bad machine must not condemn its pool.
         machines = min(_FAILED_JOBS, len(self.machines_in(place.name)))
         widespread = place.kind == "machine" or len(streak.machines) >= machines
-        return len(streak.jobs) >= _FAILED_JOBS and widespread
+        stray_share = self._stray_failures / max(self._stray_failures + self._successes, 1)
+        unlikely = stray_share ** len(streak.jobs) < _BAD_LUCK
+        return len(streak.jobs) >= _FAILED_JOBS and widespread and unlikely
 
     def _guilty(self, place: Place, streak: _Streak) -> bool:
         return len(streak.witnesses) >= _WITNESSES and self._suspected(place, streak)

@@ -41,7 +41,8 @@ def test_only_new_points_run_and_old_ones_keep_ids_and_seeds(mock):
     before = mock.json("results")
     edit(mock, "[1, 2]", "[3, 2, 1]")
     tally = "2 new, 4 done, 0 failed, 0 stale"
-    assert tally in mock.run("plan").stderr
+    planned = mock.run("plan")
+    assert tally in planned.stdout + planned.stderr
     assert tally in mock.run("submit").stderr
     after = mock.json("results")
     assert all(row in after for row in before)

@@ -1,0 +1,65 @@
+"""Kills `submit` at random moments. The test and the benchmark share it."""
+
+import random
+import signal
+import subprocess
+from collections import Counter
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Damage:
+    kills: int
+    lost: int
+    """Jobs without their right result."""
+    run_twice: int
+    submitted_twice: int
+
+
+def kill_repeatedly(driver, kills, seed, jobs_a_kill=4):
+    """Half the kills come at a random time, and half as the study's files begin to change."""
+    chance, landed = random.Random(seed), 0
+    for kill in range(kills):
+        # The sweep grows, so that every run has something to submit.
+        jobs = jobs_a_kill * (kill + 1)
+        driver.write(f"""
+            command: LOG; sleep 0.3; echo y = $(({{{{ x }}}} * 3))
+            results: {{patterns: {{y: 'y = (.*)'}}}}
+            parameters: {{x: {{range: [1, {jobs}]}}}}
+            stragglers: wait
+            max_queued: 6
+        """)
+        batches = len(list(driver.study.glob("jobs/*/*/jobs.sub")))
+        submit, delay = driver.start("submit"), chance.uniform(0.5, 4)
+        if kill % 2:
+            while len(list(driver.study.glob("jobs/*/*/jobs.sub"))) == batches:
+                if _ends_within(submit, 0.002):
+                    break
+            delay = chance.uniform(0, 0.06)
+        _ends_within(submit, delay)
+        submit.kill()
+        landed += submit.wait() == -signal.SIGKILL
+    driver.run("submit")
+    rows = driver.json("results")
+    return Damage(
+        kills=landed,
+        lost=jobs - sum(row["status"] == "done" and row["y"] == 3 * row["x"] for row in rows),
+        run_twice=driver.runs().total() - len(driver.runs()),
+        submitted_twice=sum(count - 1 for count in _submissions(driver).values()),
+    )
+
+
+def _ends_within(process, seconds):
+    try:
+        return process.wait(seconds) is not None
+    except subprocess.TimeoutExpired:
+        return False
+
+
+def _submissions(driver):
+    """By the schedd's own word: each SUBMIT event in its logs names a job."""
+    ((tag,),) = driver.stored("SELECT json_extract(value, '$') FROM notes WHERE name = 'tag'")
+    words = (word for log in driver.study.glob("jobs/*/*.log") for word in log.read_text().split())
+    submissions = Counter(word.split(".")[0] for word in words if word.startswith(f"{tag}:"))
+    assert submissions or not driver.pool
+    return submissions
