@@ -15,4 +15,4 @@ def test_bundled_jobs_keep_their_own_results_runtimes_and_retries(either):
     assert all(row["runtime"] > 0 and row["pool"] for row in rows if row["status"] == "done")
     ((queue_entries,),) = either.stored("SELECT count(DISTINCT unit) FROM attempts")
     assert queue_entries < 100
-    assert len([path for path in either.study.glob("inputs/*/*")]) == 1
+    assert len(list(either.study.glob("inputs/*/*"))) == 1
