@@ -1,5 +1,6 @@
 """An ETC matrix from a table: a row a job, a column a machine."""
 
+from itertools import compress, count
 from pathlib import Path
 
 import numpy as np
@@ -57,9 +58,9 @@ def _sheet(text: str, file: Path) -> Sheet:
 
 
 def _headless_sheet(lines: list[str], place: int, separator: str, file: Path) -> Sheet:
-    for number, line in enumerate(lines[:place], 1):
-        if any(map(_is_time, filter(None, line.split(separator)))):
-            raise InputError("this row has fewer times than those below it.", file, number)
+    # A short first row looks like a title, but a title holds no times.
+    timed = (any(map(_is_time, filter(None, line.split(separator)))) for line in lines[:place])
+    place = next(compress(count(), timed), place)
     filled = max(line.rstrip(f"{separator} ").count(separator) for line in lines[place:])
     width = min(filled, lines[place].count(separator)) + 1
     for number, line in enumerate(lines[place:], place + 1):

@@ -9,6 +9,7 @@ from psesweep.model.arrays import Floats, Ints
 from psesweep.planning.drafts import Draft, priced_draft
 from psesweep.planning.evaluator import Assignment, Evaluator
 from psesweep.planning.packing import soonest_finish
+from psesweep.planning.protocol import Stop
 from psesweep.planning.relaxation import Quote, quote_charges
 
 _PRECISION = 0.004
@@ -38,7 +39,7 @@ class Frontier:
         score = self._evaluator.score(self._cheapest)
         return Draft(self._cheapest, score, self._order, self._quote(self.latest))
 
-    def best(self) -> Draft:
+    def best(self, stop: Stop) -> Draft:
         """The draft of least score, by golden-section search on the horizon's logarithm."""
         best = min(self.cheapest(), self.at(self.latest), self.at(self.soonest))
         deadline = self._evaluator.goals.deadline
@@ -48,7 +49,7 @@ class Frontier:
         near, far = self.soonest, self.latest
         inner = near * (far / near) ** (1 - _GOLDEN)
         at_inner = self.at(inner)
-        while abs(math.log(far / near)) > _PRECISION:
+        while abs(math.log(far / near)) > _PRECISION and not stop.out_of_time():
             probe = near * (far / near) ** _GOLDEN
             at_probe = self.at(probe)
             if at_probe < at_inner:

@@ -14,13 +14,13 @@ from psesweep.planning.protocol import Stop
 
 def greedy(evaluator: Evaluator, stop: Stop, rng: Generator) -> Assignment:
     """Price the pools, then give each job, longest first, the cheapest on which it ends in time."""
-    return Assignment(best_draft(evaluator).pool)
+    return Assignment(best_draft(evaluator, stop).pool)
 
 
-def best_draft(evaluator: Evaluator) -> Draft:
+def best_draft(evaluator: Evaluator, stop: Stop) -> Draft:
     fastest = min(fast_drafts(evaluator))
     frontiers = (Frontier(evaluator, fastest.order, each) for each in _charges(evaluator, fastest))
-    return min([fastest, *(frontier.best() for frontier in frontiers)])
+    return min([fastest, *(frontier.best(stop) for frontier in frontiers)])
 
 
 def _charges(evaluator: Evaluator, fastest: Draft) -> Iterator[Floats]:

@@ -5,10 +5,14 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Self
 
 from numpy.random import Generator
 
 from psesweep.planning.evaluator import Assignment, Evaluator
+
+DEFAULT_ITERATIONS = 10
+_DEFAULT_PLACEMENTS = 300_000
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,13 @@ class Stop:
     iterations: int | None = None
     began: float = field(default_factory=time.perf_counter)
 
+    @classmethod
+    def of(cls, seconds: float | None, iterations: int | None, jobs: int) -> Self:
+        """With neither limit, a few iterations: fewer for many jobs, where each gains less."""
+        if seconds is None and iterations is None:
+            iterations = max(1, min(DEFAULT_ITERATIONS, _DEFAULT_PLACEMENTS // max(jobs, 1)))
+        return cls(seconds, iterations)
+
     def seconds_left(self) -> float:
         if self.seconds is None:
             return math.inf
@@ -28,12 +39,18 @@ class Stop:
         return self.seconds_left() <= 0
 
     def __iter__(self) -> Iterator[float]:
-        """Yield before each iteration the share of the search that has passed, from 0 to 1."""
+        """Yield before each iteration the share of the search that has passed, from 0 to 1.
+
+        None begins that would pass the time limit if it took as long as the last.
+        """
+        lap = 0.0
         for done in itertools.count():
-            if done == self.iterations or self.out_of_time():
+            if done == self.iterations or self.seconds_left() <= lap:
                 return
             by_time = 1 - self.seconds_left() / self.seconds if self.seconds else 0.0
+            lap_began = time.perf_counter()
             yield max(by_time, done / self.iterations if self.iterations else 0.0)
+            lap = time.perf_counter() - lap_began
 
 
 Planner = Callable[[Evaluator, Stop, Generator], Assignment]

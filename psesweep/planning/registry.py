@@ -14,7 +14,6 @@ from psesweep.planning.greedy import greedy
 from psesweep.planning.protocol import Planner, Stop
 
 BUILT_IN: Mapping[str, Planner] = {"aco": aco, "greedy": greedy}
-DEFAULT_ITERATIONS = 10
 
 
 def plan(
@@ -27,8 +26,7 @@ def plan(
 ) -> Plan:
     """Plan until either limit is reached. With neither, run a few iterations."""
     search = _find(Source(planner))
-    unlimited = seconds is None and iterations is None
-    stop = Stop(seconds, DEFAULT_ITERATIONS if unlimited else iterations)
+    stop = Stop.of(seconds, iterations, len(problem.etc))
     evaluator = Evaluator(problem)
     if not evaluator.workload.jobs:
         return evaluator.plan(Assignment(np.zeros(0, np.int64)))

@@ -13,7 +13,11 @@ from psesweep.planning.workload import Workload
 _SHARPNESS = (8.0, 32.0, 128.0, 512.0, 2048.0)
 _SHARE_SHARPNESS = 128.0
 _HORIZON_ROUNDS = 6
-_SAMPLE_CELLS = 200_000
+_IDLE_PRICE = 0.01
+"""The price of a pool that cannot be filled tends to nothing, but Newton's steps stop short."""
+_IDLE_QUOTE = 0.3
+"""Such a pool may fill up in a real plan, so it is quoted at this share of what its speed earns."""
+_SAMPLE_CELLS = 1_000_000
 """Larger problems are priced on a sample of their jobs. The bound always counts all of them."""
 
 
@@ -50,7 +54,7 @@ def relax(workload: Workload) -> Relaxation:
     """Raise the bound and sharpen the prices in turn, since each depends on the other."""
     if not workload.jobs:
         return Relaxation(0.0, Quote(0.0, np.ones(workload.pools)))
-    price = _first_prices(workload)
+    price = by_speed = _first_prices(workload)
     bound = priced_bound(workload, price, float(workload.earliest_end.min(axis=1).max()))
     bound = counting_bound(workload, bound)
     for sharpness in _SHARPNESS:
@@ -61,6 +65,10 @@ def relax(workload: Workload) -> Relaxation:
                 break
         if sharpness == _SHARE_SHARPNESS:
             quoted = price
+    by_speed = by_speed * np.max(price / by_speed, where=workload.slots > 0, initial=0.0)
+    if (idle := price < _IDLE_PRICE * by_speed).any():
+        bound = priced_bound(workload, np.where(idle, TINY, price), bound)
+        quoted = np.where(idle, _IDLE_QUOTE * by_speed, quoted)
     return Relaxation(bound, Quote(_just_after(bound), quoted))
 
 

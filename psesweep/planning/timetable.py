@@ -19,7 +19,7 @@ def start_times(workload: Workload, pool: Ints, rank: Floats) -> Floats:
     queued_pool = np.take_along_axis(pool, order, axis=1)
     duration = workload.etc[order, queued_pool]
     if workload.additive:
-        queued_start = _back_to_back(workload.ready[:, 0], queued_pool, duration)
+        queued_start = back_to_back(workload.ready[:, 0], queued_pool, duration)
     else:
         queued_start = np.array(
             [_on_slots(workload, *plan) for plan in zip(order, queued_pool, duration, strict=True)]
@@ -42,7 +42,7 @@ def take_cores(free: list[float], width: int, release: float, duration: float) -
     return start
 
 
-def _back_to_back(ready: Floats, pool: Ints, duration: Floats) -> Floats:
+def back_to_back(ready: Floats, pool: Ints, duration: Floats) -> Floats:
     """Starts on pools of one slot, for (plans, jobs) sorted by pool."""
     before = np.cumsum(duration, axis=1) - duration
     opens_pool = np.diff(pool, axis=1, prepend=-1) != 0
@@ -53,11 +53,10 @@ def _on_slots(workload: Workload, job: Ints, pool: Ints, duration: Floats) -> li
     """Starts on pools of any size, for one plan's jobs sorted by pool."""
     edges = np.searchsorted(pool, np.arange(workload.pools + 1))
     width, release = workload.width[job], workload.release[job]
-    plain = width.max(initial=1) == 1 and not release.any()
     starts: list[float] = []
     for ready, first, last in zip(workload.slot_ready, edges, edges[1:], strict=False):
         free, times = ready.tolist(), duration[first:last].tolist()
-        if plain:  # The same result as below, several times as fast.
+        if workload.plain:  # The same result as below, several times as fast.
             starts += [heapreplace(free, free[0] + time) for time in times]
         else:
             queue = zip(

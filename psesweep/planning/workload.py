@@ -94,6 +94,11 @@ class Workload:
         return np.asarray(self.priority - self.priority.min(initial=np.inf) + 1.0)
 
     @cached_property
+    def plain(self) -> bool:
+        """Whether every job takes one core, and may start at once."""
+        return bool(self.width.max(initial=1) == 1 and not self.release.any())
+
+    @cached_property
     def additive(self) -> bool:
         """Whether each pool ends at its ready time plus its jobs' times, whatever their order."""
         return bool(self.slots.max(initial=0) <= 1 and not self.release.any())

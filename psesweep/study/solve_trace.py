@@ -17,7 +17,6 @@ from psesweep.planning import check_planner
 from psesweep.planning.literature.coallocation import TraceProblem
 from psesweep.planning.literature.traces import plan_trace
 from psesweep.planning.protocol import Stop
-from psesweep.planning.registry import DEFAULT_ITERATIONS
 from psesweep.planning.workload import JOULES_PER_KWH
 from psesweep.sweep import read_pools
 
@@ -82,8 +81,7 @@ class TraceInstance:
         trace, slots = self.trace, np.array([pool.slots for pool in self.pools])
         speed = np.array([pool.speed or 1.0 for pool in self.pools])
         problem = TraceProblem(trace.arrival, trace.runtime, trace.width, slots, speed)
-        unlimited = seconds is None and iterations is None
-        stop = Stop(seconds, DEFAULT_ITERATIONS if unlimited else iterations)
+        stop = Stop.of(seconds, iterations, len(trace.width))
         plan, cores = plan_trace(problem, planner, stop, seed)
         core_seconds = (plan.end - plan.start) @ cores
         busy = core_seconds / slots

@@ -85,7 +85,7 @@ def test_a_column_that_may_number_the_jobs_draws_a_warning(read):
         ("m.csv", "5,2\n3,x\n", 2, "'x' is not a time"),
         ("m.csv", "5,x\n3,4\n", 1, "'x' is not a time"),
         ("m.csv", "5,2\n3,4,5\n6,7\n", 2, "has 3 cells"),
-        ("m.csv", "5,2\n3,4,5\n6,7,8\n", 1, "fewer times"),
+        ("m.csv", "5,2\n3,4,5\n6,7,8\n", 2, "has 3 cells, but line 1 has 2"),
         ("m.csv", "a,b\n1,2\n\n3,1e99\n", 4, "not a time"),
         ("m.csv", "0,1\n3,4\n", 1, "may number the machines"),
     ],

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,8 +8,11 @@ from psesweep.instances import braun
 from psesweep.model.planning import Problem
 from psesweep.model.sweep import Source
 from psesweep.planning import check_planner, plan
+from psesweep.planning.colony.exchange import level
+from psesweep.planning.colony.slots import even_out
 from psesweep.planning.colony.trails import FLOOR, Trails
-from psesweep.planning.evaluator import Evaluator
+from psesweep.planning.evaluator import Assignment, Evaluator
+from psesweep.planning.protocol import Stop
 from tests.planning.problems import assert_valid, awkward, every_assignment, idle
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -48,14 +53,42 @@ def test_a_seed_repeats_exactly_and_another_differs(slots):
     [
         idle(braun.generate("u_s_hilo", (512, 16), 3)),
         idle(RNG.uniform(1, 2, (512, 1)) / RNG.uniform(1, 5, 16)),
+        idle(RNG.uniform(1, 1.5, (512, 1)) / RNG.uniform(1, 2, 16)),
         idle(braun.generate("u_i_hihi", (512, 4), 3), 4),
+        idle(RNG.uniform(1, 2, (2000, 1)) / np.arange(1, 5), 25),
         idle(braun.generate("u_i_hihi", (512, 4), 3).repeat(4, axis=1)),
-        idle(RNG.lognormal(0, 0.7, (60_000, 1)) * RNG.lognormal(0, 0.3, (60_000, 5)), 100),
+        idle(RNG.lognormal(0, 0.7, (60_000, 1)) * RNG.lognormal(0, 0.3, (60_000, 20)), 25),
     ],
-    ids=["braun", "size by speed", "slots", "identical machines", "sampled prices"],
+    ids=["braun", "size by speed", "alike", "slots", "alike on slots", "twins", "sampled prices"],
 )
 def test_it_comes_near_the_bound(problem):
     assert gap(plan(problem, iterations=15 if len(problem.etc) < 1000 else 1)) < 0.005
+
+
+def test_a_job_that_fills_the_last_pool_alone_is_moved():
+    """It has the most to lose by a move, so it is the last that its loss would open."""
+    assert gap(plan(idle(braun.generate("u_s_hihi", (1024, 32), 7)), iterations=12)) < 0.015
+
+
+def test_a_swap_levels_pools_where_no_single_move_helps():
+    delay = np.array([[5.0], [4], [4], [3]]) * np.ones(2)
+    assert level(delay, np.array([0, 0, 1, 1]), np.array([9.0, 7])).tolist() == [1, 0, 0, 1]
+
+
+def test_evening_out_the_slots_beats_longest_first():
+    evaluator = Evaluator(idle([[3], [3], [2], [2], [2]], 2))
+    ragged = evaluator.plan(Assignment(np.zeros(5, int)))
+    even = evaluator.plan(even_out(evaluator.workload, ragged, Stop(), np.random.default_rng(0)))
+    assert (ragged.makespan, even.makespan) == (7, 6)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_evening_out_never_lengthens_a_plan(seed):
+    problem = replace(awkward(seed, 80), width=None, release=None)
+    evaluator, before = Evaluator(problem), plan(problem, "greedy")
+    after = evaluator.plan(even_out(evaluator.workload, before, Stop(), np.random.default_rng(0)))
+    assert_valid(problem, after)
+    assert after.makespan <= before.makespan * (1 + 1e-12)
 
 
 def test_urgent_jobs_spread_over_pools_that_tie():

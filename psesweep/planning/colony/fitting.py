@@ -12,6 +12,8 @@ from psesweep.planning.packing import draw, fit
 from psesweep.planning.protocol import Stop
 
 MOST_ANTS = 4
+MOST_STRAYS = 4
+"""Jobs for which an ant may ignore prices and trails, which mislead where the bound is loose."""
 JOBS_PLACED = 2500
 """By one iteration's ants, unless a single ant needs more."""
 
@@ -41,5 +43,7 @@ class FittingAnts:
         """Aim between the leader's makespan and the horizon of the prices, more often the first."""
         workload = self._evaluator.workload
         wish = draw(trail * self._shares, self._rng.random(workload.jobs))
+        stray = self._rng.integers(workload.jobs, size=self._rng.integers(MOST_STRAYS + 1))
+        wish[stray] = draw(1.0 * np.isfinite(workload.etc[stray]), self._rng.random(len(stray)))
         horizon = leader.makespan + self._rng.random() ** 2 * (self._horizon - leader.makespan)
         return fit(workload, self._order, wish, self._cost, horizon * (1 - 1e-9))

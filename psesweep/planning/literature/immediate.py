@@ -73,12 +73,13 @@ def ssac(evaluator: Evaluator, stop: Stop, rng: Generator) -> Assignment:
 
     Each job goes to the pool that answers soonest among those available enough, unless that pool
     is overloaded. Reading: with no arrival rates, a response time is a completion time; and the
-    overload threshold, which the paper leaves open, is the pool's share of the jobs by its slots.
+    overload threshold, which the paper leaves open, is the pool's share, by its slots, of the jobs
+    that have arrived so far.
     """
     workload = evaluator.workload
-    threshold = np.ceil(workload.jobs * workload.slots / workload.slots.sum())
 
     def soonest_unless_overloaded(step: Step) -> Floats:
+        threshold = np.ceil((step.placed.sum() + 1) * workload.slots / workload.slots.sum())
         spare = np.isfinite(step.end) & (step.placed <= threshold)
         return np.where(spare, -step.end, -np.inf) if spare.any() else -step.end
 

@@ -1,7 +1,5 @@
 """What keeps the published schedulers from running long."""
 
-import time
-from collections.abc import Iterator
 from functools import wraps
 
 from numpy.random import Generator
@@ -32,12 +30,3 @@ def limited(name: str, planner: Planner, most_jobs: int) -> Planner:
         return planner(evaluator, stop, rng)
 
     return checked
-
-
-def paced(stop: Stop) -> Iterator[float]:
-    """Iterate as `stop` does, but begin no iteration that would end past the time limit."""
-    for progress in stop:
-        began = time.perf_counter()
-        yield progress
-        if time.perf_counter() - began > stop.seconds_left():
-            return

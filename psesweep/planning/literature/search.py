@@ -8,7 +8,6 @@ from numpy.random import Generator
 
 from psesweep.model.arrays import Floats, Ints
 from psesweep.planning.evaluator import Assignment, Evaluator
-from psesweep.planning.literature.limits import paced
 from psesweep.planning.protocol import Planner, Stop
 
 TINY = 1e-9
@@ -52,7 +51,7 @@ class Search(Scheduler):
 
     def run(self) -> Assignment:
         self.begin()
-        for progress in paced(self.stop):
+        for progress in self.stop:
             self.iterate(progress)
         return self.best
 

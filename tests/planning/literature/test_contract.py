@@ -12,7 +12,7 @@ from psesweep.planning import plan, planner_names
 from psesweep.planning.evaluator import Assignment, Evaluator
 from psesweep.planning.literature import PLANNERS
 from psesweep.planning.literature.construction import construct, queue_by
-from psesweep.planning.literature.limits import LARGE, paced
+from psesweep.planning.literature.limits import LARGE
 from psesweep.planning.protocol import Stop
 from psesweep.planning.workload import Workload
 from tests.planning.literature.problems import awkward, matrix, random_matrix
@@ -80,7 +80,7 @@ def test_time_alone_ends_the_search_with_a_plan(name, seconds):
 def test_no_iteration_begins_that_would_overrun(monkeypatch):
     clock = [0.0]
     monkeypatch.setattr("time.perf_counter", lambda: clock[0])
-    for _ in paced(Stop(seconds=10, began=0.0)):
+    for _ in Stop(seconds=10, began=0.0):
         clock[0] += 3
     assert clock == [9]
 
