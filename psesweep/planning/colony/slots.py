@@ -97,9 +97,8 @@ class _Slots:
             own, jobs = np.flatnonzero(self._pool == pool), np.flatnonzero(plan.pool == pool)
             jobs = jobs[np.lexsort([plan.end[jobs], plan.start[jobs]])]
             free = list(zip(self._ready[own].tolist(), own.tolist(), strict=True))
-            slot[jobs] = [
-                heapreplace(free, (end, free[0][1]))[1] for end in plan.end[jobs].tolist()
-            ]
+            ends = plan.end[jobs].tolist()
+            slot[jobs] = [heapreplace(free, (end, free[0][1]))[1] for end in ends]
         return slot
 
     def _open_jobs(self) -> Ints:
