@@ -14,6 +14,7 @@ Term = Callable[[Sequence[Any]], Any]
 """Takes the values of the names in use. None is an unknown value, and spreads as in SQL."""
 
 _MAX_DEPTH = 100
+_MODULES = ("math", "np", "numpy")
 _BINARY = {
     ast.Add: ARITHMETIC["+"],
     ast.Sub: ARITHMETIC["-"],
@@ -78,6 +79,8 @@ class Compiler:
                 return lambda values: then(values) if condition(values) else otherwise(values)
             case ast.Call(ast.Name(id=name), arguments, []):
                 return self._apply(_named(name, operations.FUNCTIONS, "function"), *arguments)
+            case ast.Call(ast.Attribute(ast.Name(id=module), name)) if module in _MODULES:
+                raise ValueError(f"write {name}, without '{module}.'")
             case ast.Call(ast.Attribute(text, name), arguments, []):
                 return self._apply(_named(name, operations.METHODS, "method"), text, *arguments)
             case ast.List(items) | ast.Tuple(items) | ast.Set(items):
@@ -101,6 +104,9 @@ class Compiler:
             raise ValueError("'e' may be a slip for 'E'; for Euler's number, write exp(1)")
         if name in operations.CONSTANTS:
             return lambda _: operations.CONSTANTS[name]
+        module, _, constant = name.partition(".")
+        if module in _MODULES and constant in operations.CONSTANTS:
+            raise ValueError(f"write {constant}, not {name}")
         advice = suggestion(name, self._known)
         raise ValueError(f"the name '{name}' is unknown. {advice} Text needs quotes")
 

@@ -1,4 +1,4 @@
-"""An expression, compiled once and evaluated for one job or for whole columns."""
+"""An expression, compiled once and evaluated for whole columns."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -29,10 +29,6 @@ class Expression:
             cause = f"cannot read the expression {quoted(source.text)}: {error}"
             raise source.error(cause if cause.endswith("?") else f"{cause}.") from None
         self.names = tuple(compiler.names)
-
-    def evaluate(self, values: Mapping[str, Cell]) -> Any:
-        cells = [values[name] for name in self.names]
-        return self.column({n: [c] for n, c in zip(self.names, cells, strict=True)}, 1, _same)[0]
 
     def column(
         self, columns: Mapping[str, Sequence[Cell]], count: int, convert: Callable[[Any], T]
@@ -68,10 +64,6 @@ class Expression:
 
 def _operands(cells: Iterable[Cell]) -> list[Any]:
     return [operand(cell) if isinstance(cell, str) else cell for cell in cells]
-
-
-def _same(value: Any) -> Any:
-    return value
 
 
 def select(where: str, columns: Mapping[str, Sequence[Cell]]) -> list[int]:

@@ -28,7 +28,7 @@ _ADVICE = {
     "=": "write == to compare, not =",
     "!": "write 'not' instead of !",
     "#": "# has no meaning here",
-    "{{": "an expression names parameters directly, without {{ }}",
+    "{{": "an expression names parameters directly, without {{ }}, and joins text with +",
     **dict.fromkeys(("&", "&&"), "write 'and' instead of &"),
     **dict.fromkeys(("|", "||"), "write 'or' instead of |"),
     **dict.fromkeys("“”‘’", "write straight quotes instead of curly ones"),

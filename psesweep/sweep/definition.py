@@ -22,6 +22,7 @@ from psesweep.sweep.recipe import build_recipe, templates_of
 from psesweep.sweep.results import ResultReader
 from psesweep.sweep.schema import SweepFile
 from psesweep.sweep.site import build_policy, build_pools, submit_commands
+from psesweep.sweep.slips import slips
 from psesweep.sweep.space import Space, build_space
 from psesweep.sweep.validation import validate
 from psesweep.sweep.yaml_reader import MAX_MIB, parse_yaml
@@ -38,6 +39,7 @@ class Definition:
     _space: Space
     _formulas: Formulas
     _templates: list[Template]
+    _slips: list[str]
 
     def jobs(self) -> Jobs:
         return self._jobs
@@ -45,7 +47,7 @@ class Definition:
     @cached_property
     def warnings(self) -> list[str]:
         """This lists each source's values, though not their cross product."""
-        return self._space.warnings()
+        return self._slips + self._space.warnings()
 
     @cached_property
     def _jobs(self) -> Jobs:
@@ -99,7 +101,8 @@ def _define(document: Any, text: str, file: Path | None, max_jobs: int) -> Defin
     )
     if spec.replicates > 1:
         _check_replicates_differ(sweep, formulas.needs(in_templates))
-    return Definition(sweep, results, space, formulas, templates)
+    unused = [name for name in space.names if name not in in_templates]
+    return Definition(sweep, results, space, formulas, templates, list(slips(spec, text, unused)))
 
 
 def _check_names(spec: SweepFile, templates: list[Template], known: Collection[str]) -> None:

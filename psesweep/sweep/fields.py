@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -34,6 +34,8 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
     )
+    elsewhere: ClassVar[dict[str, str]] = {}
+    """Advice for keys that people expect here."""
 
     @model_validator(mode="before")
     @classmethod
@@ -42,7 +44,8 @@ class Section(BaseModel):
             return {} if entries is None else entries
         for key in entries:
             if key not in cls.model_fields:
-                raise key.error(f"unknown key {quoted(key)}. {suggestion(key, cls.model_fields)}")
+                advice = cls.elsewhere.get(key) or suggestion(key, cls.model_fields)
+                raise key.error(f"unknown key {quoted(key)}. {advice}")
         return {
             key: value
             for key, value in entries.items()

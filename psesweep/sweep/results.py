@@ -139,7 +139,8 @@ def _only_row(text: str, path: Path) -> Fields:
 def _matched(path: Path, patterns: Mapping[str, re.Pattern[str]]) -> Fields:
     if path.stat().st_size > _MAX_LOG_BYTES:
         raise InputError(f"it is larger than the limit of {_MAX_LOG_BYTES >> 20} MiB.")
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+        text = "".join(f"{line.rstrip()}\n" for line in lines)  # padding would hide a line's end
     found = {name: pattern.findall(text)[-1:] for name, pattern in patterns.items()}
     if not any(found.values()):
         raise InputError(f"nothing matches the pattern for {' or '.join(patterns)}.")

@@ -49,6 +49,11 @@ IsList = Discriminator(lambda node: "<list>" if isinstance(node, list) else "<ot
 class Generator(Choice):
     """Values that psesweep lists for you."""
 
+    elsewhere = dict.fromkeys(
+        ("uniform", "loguniform", "normal", "integer", "choice"),
+        "Distributions belong under 'sample'.",
+    )
+
     range: Annotated[list[Numeral], Field(min_length=2, max_length=3)] | None = None
     """[first, last, step]. The last is included, and the step defaults to 1."""
     linspace: Triple | None = None
@@ -176,6 +181,15 @@ def _some_weight(weights: dict[Objective, float]) -> dict[Objective, float]:
 
 class SweepFile(Section):
     """A parameter sweep for psesweep. Paths are relative to this file."""
+
+    elsewhere = {
+        **dict.fromkeys(Resources.model_fields, "It belongs under 'resources'."),
+        **{f"request_{key}": f"Write resources: {{{key}: ...}}." for key in Resources.model_fields},
+        **dict.fromkeys(("executable", "arguments"), "Did you mean 'command'?"),
+        "transfer_input_files": "Did you mean 'inputs'?",
+        "transfer_output_files": "Did you mean 'outputs'?",
+        "requirements": "Give it as a 'constraint' under 'pools'.",
+    }
 
     name: Value | None = None
     """Names the study's folder. The default is this file's stem."""

@@ -28,7 +28,8 @@ RESULTS = {
 
 
 def evaluate(text):
-    return Expression(Source(text, "s.yaml", 4), VALUES).evaluate(VALUES)
+    columns = {name: [value] for name, value in VALUES.items()}
+    return Expression(Source(text, "s.yaml", 4), VALUES).column(columns, 1, lambda value: value)[0]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +98,7 @@ def test_a_fault_names_its_place_and_cause(text, cause):
 
 
 def test_a_lone_e_beside_a_parameter_named_capital_e_is_refused():
-    assert Expression(Source("e"), ["x"]).evaluate({}) == math.e
+    assert Expression(Source("e"), ["x"]).column({}, 1, float) == [math.e]
     with pytest.raises(InputError, match="slip for 'E'"):
         Expression(Source("e * 2"), ["E"])
 

@@ -39,7 +39,7 @@ def test_a_list_is_kept_as_json_and_quoted_text_as_text(read):
 
 
 def test_patterns_take_the_last_match_in_standard_output(read):
-    log = "E = 1\r\n\udcff binary\r\nE = -1.5D+03\r\n12 steps\r\n"
+    log = "E = 1\r\n\udcff binary\r\nE = -1.5D+03\r\n12 steps   \r\n"
     assert read(PATTERNS, {"job.stdout": log}) == {"energy": -1500.0, "steps": 12}
 
 
