@@ -11,6 +11,7 @@ _COMMA_NUMBER = re.compile(
     rf"[+-]?([0-9]+|[1-9][0-9]{{0,2}}([{_GROUP_MARKS}][0-9]{{3}})+),[0-9]+([eE][+-]?[0-9]+)?"
 )
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}(\{mark}[0-9]{{3}})+") for mark in ".,"}
+_SPACED = re.compile(r"[+-]?[1-9][0-9]{0,2}([\u00a0\u202f'’][0-9]{3})+")
 _ENGLISH_GROUPED = re.compile(_GROUPED[","].pattern + r"(\.[0-9]+)?")
 _TO_POINT = str.maketrans(",", ".", _GROUP_MARKS)
 
@@ -70,6 +71,11 @@ def _point_numbers(columns: Mapping[str, list[str]]) -> Iterator[tuple[str, str]
         for cell in cells:
             if "." in cell and (as_number(cell) is not None or _GROUPED["."].fullmatch(cell)):
                 yield name, cell
+
+
+def ungrouped(cells: list[str]) -> list[str]:
+    """Without the marks that only ever group thousands: a no-break space, or an apostrophe."""
+    return [cell.translate(_TO_POINT) if _SPACED.fullmatch(cell) else cell for cell in cells]
 
 
 def with_points(cells: list[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """Finds a table's separator and its header, which a title may precede."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -12,6 +11,7 @@ from itertools import islice
 from psesweep.model.spelling import name_key
 
 _SEPARATORS = "\t;,"
+_LINE = re.compile(r".*\n|.+")
 _ROWS_LOOKED_AT = 100
 _CHARACTERS_LOOKED_AT = 2**20
 
@@ -35,7 +35,8 @@ class MalformedRowError(Exception):
 
 def split_rows(text: str, separator: str, first_line: int = 1) -> Iterator[Row]:
     """The rows that are not blank."""
-    lines = islice(io.StringIO(text), first_line - 1, None)
+    # Not a StringIO, which would copy the text at four bytes a character.
+    lines = (line[0] for line in islice(_LINE.finditer(text), first_line - 1, None))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = first_line
     try:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +10,14 @@ from psesweep.errors import InputError
 from psesweep.model.spelling import as_number, name_key, quoted, suggestion
 from psesweep.tables import decimals
 from psesweep.tables.files import read_text
-from psesweep.tables.layout import Layout, MalformedRowError, find_layout, header_name, split_rows
+from psesweep.tables.layout import (
+    Layout,
+    MalformedRowError,
+    Row,
+    find_layout,
+    header_name,
+    split_rows,
+)
 from psesweep.tables.strays import ends_in_totals, strays
 
 MAX_TABLE_MIB = 512
@@ -70,11 +77,11 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Sheet:
 def parse_table(text: str, file: Path, expected: Collection[str] = ()) -> Sheet:
     layout = find_layout(text, expected)
     sheet = Sheet(file, layout.header_line)
-    header, body = _rows(text, layout, sheet)
+    header, columns = _cells(text, layout, sheet)
     names = _names(header, expected, layout, sheet)
     in_quotes = {cell.replace('""', '"') for cell in _QUOTED_CELL.findall(text)}
-    for place, name in enumerate(names):
-        cells = _unpadded([row[place] for row in body], in_quotes)
+    for place, (name, padded) in enumerate(zip(names, columns, strict=True)):
+        cells = _unpadded(padded, in_quotes)
         if name:
             sheet.columns[name] = cells
         elif any(cells) and not (place == 0 and _counts_rows(cells)):
@@ -87,28 +94,37 @@ def parse_table(text: str, file: Path, expected: Collection[str] = ()) -> Sheet:
     return sheet
 
 
-def _rows(text: str, layout: Layout, sheet: Sheet) -> tuple[list[str], list[list[str]]]:
-    body = []
-    try:
-        # An unclosed quote swallows the rest of the file, and with it this last row.
-        rows = list(split_rows(text + "\nend", layout.separator, layout.header_line))
-        if rows[-1][1] != ["end"]:
-            raise MalformedRowError(rows[-1][0])
-    except MalformedRowError as error:
-        cause = "a quotation mark is never closed, or a cell is too long."
-        raise InputError(cause, sheet.file, error.line) from None
-    if len(rows) == 1:
+def _cells(text: str, layout: Layout, sheet: Sheet) -> tuple[list[str], list[list[str]]]:
+    """The header, and the cells under each of its names."""
+    rows = _closed_rows(text, layout, sheet.file)
+    _, header = next(rows, (0, []))
+    if not header:
         raise InputError("the table is empty.", sheet.file)
-    header = rows[0][1]
     width = max(place for place, name in enumerate(header, 1) if name.strip())
-    for line, cells in rows[1:-1]:
+    body: list[str] = []
+    for line, cells in rows:
         if len(cells) != width and (len(cells) < width or "".join(cells[width:]).strip()):
             raise InputError(_width_fault(cells, width, layout), sheet.file, line)
         if cells == header and width > 1:
             raise InputError("this row repeats the header. Remove it.", sheet.file, line)
         sheet.lines.append(line)
-        body.append(cells)
-    return header[:width], body
+        body += cells[:width]
+    return header[:width], [body[place::width] for place in range(width)]
+
+
+def _closed_rows(text: str, layout: Layout, file: Path) -> Iterator[Row]:
+    try:
+        # An unclosed quote swallows the rest of the file, and with it this last row.
+        rows = split_rows(text + "\nend", layout.separator, layout.header_line)
+        last = next(rows)
+        for row in rows:
+            yield last
+            last = row
+        if last[1] != ["end"]:
+            raise MalformedRowError(last[0])
+    except MalformedRowError as error:
+        cause = "a quotation mark is never closed, or a cell is too long."
+        raise InputError(cause, file, error.line) from None
 
 
 def _width_fault(cells: list[str], width: int, layout: Layout) -> str:
@@ -150,6 +166,8 @@ def _counts_rows(cells: Sequence[str]) -> bool:
 
 
 def _settle_commas(sheet: Sheet, separator: str, in_quotes: set[str]) -> None:
+    if separator == ";":
+        sheet.columns = {name: decimals.ungrouped(cells) for name, cells in sheet.columns.items()}
     commas = decimals.comma_numbers(sheet.columns)
 
     def error(name: str, cell: str, cause: str) -> InputError:

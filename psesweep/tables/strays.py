@@ -25,7 +25,7 @@ def ends_in_totals(columns: Columns) -> bool:
 
 def _is_unit(cell: str, numeric_columns: int) -> bool:
     """One word above one column of numbers may well be a value, such as `auto`."""
-    return cell.startswith(("[", "(")) or (numeric_columns > 1 and bool(cell))
+    return cell.startswith(("[", "(")) or cell == "-" or (numeric_columns > 1 and bool(cell))
 
 
 def strays(columns: Columns) -> Iterator[tuple[int, str]]:

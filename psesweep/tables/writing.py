@@ -100,12 +100,11 @@ def _of_one_type(cells: Sequence[Cell]) -> list[Cell]:
     fits = all(abs(cell) <= limit for cell in cells if isinstance(cell, int))
     if fits and (len(kinds) <= 1 or kinds == {int, float}):
         return list(cells)
-    return [None if cell is None else cell_text(cell) for cell in cells]
+    return [None if cell is None else _exact_text(cell) for cell in cells]
 
 
-def cell_text(cell: Cell) -> str:
-    """With every digit."""
-    return "" if cell is None else str(cell) if isinstance(cell, float) else spell(cell)
+def _exact_text(cell: str | float) -> str:
+    return str(cell) if isinstance(cell, float) else spell(cell)
 
 
 def write_xlsx(table: Table, stream: BinaryIO) -> None:
