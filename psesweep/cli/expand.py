@@ -2,6 +2,7 @@ from psesweep.cli.messages import say, working
 from psesweep.cli.options import MaxJobs, SweepFile, Where
 from psesweep.cli.output import Format, Output, emit
 from psesweep.model.limits import MAX_JOBS
+from psesweep.study.api import Study
 
 
 def expand(
@@ -17,12 +18,6 @@ def expand(
     Example:
       psesweep expand sweep.yaml --where "mesh > 20" --output jobs.csv
     """
-    from psesweep.study.expand import expand
-    from psesweep.sweep import load
-
     with working("Expanding"):
-        definition = load(sweep_file, max_jobs)
-        table = expand(definition, where)
-    for warning in definition.warnings:
-        say(f"Warning: {warning}")
-    emit(table, format, output)
+        rows = Study(sweep_file, max_jobs=max_jobs, notify=say).expand(where)
+    emit(rows.table, format, output)

@@ -10,6 +10,7 @@ from rich.text import Text
 from psesweep.cli.messages import printable, say
 from psesweep.cli.status_lines import failure_lines, log_phrases, panel
 from psesweep.model.status import Failure, Status
+from psesweep.model.wording import duration
 
 WIDTH = 80
 _REDRAWS_A_SECOND = 4
@@ -30,7 +31,7 @@ class LiveView:
         self._clock = clock
 
     def __enter__(self) -> Self:
-        self._screen = _Panel.open() or _Log(self._clock)
+        self._screen = _Panel.open(self._clock) or _Log(self._clock)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -49,20 +50,21 @@ class _Panel:
     """Redrawn in place on a timer, with notices scrolling away above it."""
 
     @classmethod
-    def open(cls) -> Self | None:
+    def open(cls, clock: Callable[[], float]) -> Self | None:
         if not sys.stderr.isatty():
             return None
-        view = cls()
+        view = cls(clock)
         if view._console.is_dumb_terminal:
             return None
         view._live.start()
         return view
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], float]) -> None:
         from rich.console import Console
         from rich.live import Live
 
         self._status: Status | None = None
+        self._clock, self._opened = clock, clock()
         self._console = Console(stderr=True, markup=False, emoji=False, highlight=False)
         self._live = Live(
             console=self._console,
@@ -78,11 +80,13 @@ class _Panel:
         self._console.print(Text(printable(message)), soft_wrap=True)
 
     def close(self) -> None:
+        self._live.transient = self._status is None
         self._live.stop()
 
     def _draw(self) -> Text:
         if self._status is None:
-            return Text()
+            waited = int(self._clock() - self._opened)
+            return Text(f"Preparing the jobs ({duration(waited)})" if waited else "", "dim")
         bar = "#-" if self._console.options.ascii_only else "█░"
         return Text("\n").join(panel(self._status, min(WIDTH, self._console.width), bar))
 

@@ -4,14 +4,14 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
 import typer
 
-from psesweep.cli.messages import printable
+from psesweep.cli.messages import printable, working
 from psesweep.errors import InputError
 from psesweep.model.spelling import as_number
 from psesweep.model.table import Cell, Table
@@ -52,7 +52,7 @@ def emit(table: Table, format: TableFormat | str | None, output: Path | None) ->
     kind = chosen_format(format, output)
     if kind in (TableFormat.PARQUET, TableFormat.XLSX) and not output and sys.stdout.isatty():
         raise InputError(f"{kind} is not text. Name a file for it with --output.")
-    with _destination(output) as stream:
+    with _destination(output) as stream, _progress(stream):
         match kind:
             case TableFormat.TABLE:
                 tables.write_lines(aligned_lines(table), stream)
@@ -101,6 +101,11 @@ def _destination(output: Path | None) -> Iterator[BinaryIO]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):
             raise InputError(f"Cannot write to standard output: {error.strerror}.") from None
+
+
+def _progress(stream: BinaryIO) -> AbstractContextManager[None]:
+    """Only for a file: the screen shows its own progress, and a pipe may end in a pager."""
+    return working("Writing") if stream.seekable() and not stream.isatty() else nullcontext()
 
 
 def aligned_lines(table: Table) -> Iterator[str]:

@@ -7,6 +7,7 @@ from psesweep.cli.messages import printable, say, working
 from psesweep.cli.options import Dir, MaxJobs, Mock, SweepFile
 from psesweep.cli.output import emit_text
 from psesweep.model.limits import MAX_JOBS
+from psesweep.study.api import Study
 
 PageFile = Annotated[
     Path | None,
@@ -29,9 +30,8 @@ def report(
     Example:
       psesweep report sweep.yaml --output buckling.html
     """
-    from psesweep.study.report import report
-    from psesweep.study.workspace import Workspace, shown
+    from psesweep.study.workspace import shown
 
     with working("Drawing the report"):
-        page = report(Workspace.open(sweep_file, dir, mock, max_jobs, notify=say), output)
+        page = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say).report(output)
     emit_text(printable(shown(page)), None)

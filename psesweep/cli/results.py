@@ -6,6 +6,7 @@ from psesweep.cli.messages import say, working
 from psesweep.cli.options import Dir, MaxJobs, Mock, SweepFile, Where
 from psesweep.cli.output import Format, Output, emit
 from psesweep.model.limits import MAX_JOBS
+from psesweep.study.api import Study
 
 Sort = Annotated[
     list[str] | None,
@@ -43,16 +44,9 @@ def results(
     Example:
       psesweep results sweep.yaml --summary --sort -load.mean --output loads.csv
     """
-    from psesweep.study.results import results
-    from psesweep.study.workspace import Workspace
-
     with working("Reading the study"):
-        table = results(
-            Workspace.open(sweep_file, dir, mock, max_jobs, notify=say),
-            where=where,
-            include_retired=include_retired,
-            sort=sort or (),
-            columns=columns or (),
-            summary=summary,
+        study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)
+        rows = study.results(
+            where, all=include_retired, sort=sort or (), columns=columns or (), summary=summary
         )
-    emit(table, format, output)
+    emit(rows.table, format, output)

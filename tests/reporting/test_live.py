@@ -125,6 +125,15 @@ def test_users_text_cannot_drive_a_terminal(monkeypatch):
     assert drawn.count(r"[bold]:smile:\x1b]0;title") >= 4
 
 
+def test_a_terminal_shows_the_wait_before_the_first_status(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    now = 0
+    with LiveView(clock=lambda: now):
+        now = 12
+    assert "Preparing the jobs (12 s)" in terminal.getvalue()
+
+
 def test_a_dumb_terminal_gets_plain_lines(monkeypatch):
     drawn = drawn_on_terminal(monkeypatch, RUNNING, TERM="dumb")
     assert "24/48 done" in drawn
