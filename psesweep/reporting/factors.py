@@ -1,5 +1,6 @@
 """A sweep's parameters as axes: which vary, on what scale, and which vary together."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -31,7 +32,7 @@ class Factor:
     scattered: bool = False
     """Sampled, so that a level does not recur with other values of the other parameters."""
     tied: tuple[str, ...] = ()
-    """Parameters that move in step with it, and so cannot be told apart from it."""
+    """Parameters that it settles, and that so cannot be told apart from it."""
 
     @property
     def title(self) -> str:
@@ -73,7 +74,8 @@ def find_design(parameters: Mapping[str, Sequence[str]], jobs: int) -> Design:
     for factor in factors:
         point = np.unique(point * len(factor.places) + factor.level, return_inverse=True)[1]
     factors = _merge_tied([f for f in factors if not _is_case_name(f, factors)] or factors[:1])
-    return Design([replace(f, scattered=_is_scattered(f, factors)) for f in factors], point)
+    factors = [replace(f, scattered=_is_scattered(f, factors)) for f in factors]
+    return Design(_merge_settled(factors), point)
 
 
 def _factor(name: str, column: Sequence[str]) -> Factor:
@@ -105,13 +107,13 @@ def _categorical_factor(name: str, column: Sequence[str]) -> Factor:
 
 def _is_case_name(factor: Factor, factors: Sequence[Factor]) -> bool:
     """A table's column of names would explain everything, and so nothing."""
-    if factor.numeric or len(factor.places) <= FEW_LEVELS:
+    if factor.numeric:
         return False
-    return any(
-        factor.fixes(other) and (other.numeric or not other.fixes(factor))
-        for other in factors
-        if other is not factor
-    )
+    fixed = [other for other in factors if other is not factor and factor.fixes(other)]
+    if len(factor.places) > FEW_LEVELS:
+        return any(other.numeric or not other.fixes(factor) for other in fixed)
+    names_a_grid = math.prod(len(other.places) for other in fixed) == len(factor.places)
+    return len(fixed) > 1 and names_a_grid
 
 
 def _is_scattered(factor: Factor, factors: Sequence[Factor]) -> bool:
@@ -128,6 +130,18 @@ def _merge_tied(factors: Sequence[Factor]) -> list[Factor]:
             kept.append(factor)
         else:
             kept[leader] = replace(kept[leader], tied=(*kept[leader].tied, factor.name))
+    return kept
+
+
+def _merge_settled(factors: Sequence[Factor]) -> list[Factor]:
+    """A material settles its properties, which then have no effect that is theirs alone."""
+    kept = list(factors)
+    for factor in sorted(factors, key=lambda factor: -len(factor.places)):
+        if factor not in kept or factor.scattered:
+            continue
+        settled = [f for f in kept if len(f.places) < len(factor.places) and factor.fixes(f)]
+        tied = (*factor.tied, *(name for f in settled for name in (f.name, *f.tied)))
+        kept = [replace(f, tied=tied) if f is factor else f for f in kept if f not in settled]
     return kept
 
 

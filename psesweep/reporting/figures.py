@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -16,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from psesweep.model.arrays import Floats
 from psesweep.reporting.numbers import short_number
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -84,6 +86,12 @@ def svg(axes: Axes) -> Markup:
     return Markup(re.sub(r"\s*\n\s*", " ", re.sub(r'<g id="[^"]*"', "<g", element)))
 
 
+def plain_ticks(axis: Axis, values: Floats) -> None:
+    """Groups thousands, as the rest of the page does."""
+    if np.nanmax(np.abs(values)) < 1e7 and np.nanmax(values) - np.nanmin(values) >= 5000:
+        axis.set_major_formatter("{x:,.0f}")
+
+
 def label(text: str, limit: int = 32) -> str:
     """Users' text on one short line. Long names tend to differ at either end, so both stay."""
     shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text) or '""'
@@ -91,9 +99,10 @@ def label(text: str, limit: int = 32) -> str:
     return shown if len(shown) <= limit else f"{shown[:half]}…{shown[-half:]}"
 
 
-def log_ticks(axis: Axis, decades: float) -> None:
-    """Plain labels for a logarithmic axis, whose own would need math text."""
-    steps = (1, 2, 3, 5, 7) if decades < 1 else (1, 2, 5) if decades < 2.5 else (1,)
-    axis.set_major_locator(LogLocator(subs=steps, numticks=7))
+def log_ticks(axis: Axis, decades: float, most: int = 7) -> None:
+    """About `most` plain labels for a logarithmic axis, whose own would need math text."""
+    choices = ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3))
+    steps = next((steps for steps in choices if len(steps) * decades < most), (1,))
+    axis.set_major_locator(LogLocator(subs=steps, numticks=most))
     axis.set_major_formatter(FuncFormatter(lambda value, _: short_number(value)))
     axis.set_minor_locator(NullLocator())

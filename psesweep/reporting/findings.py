@@ -160,7 +160,7 @@ def _extremes(response: Response, ranked: Sequence[Factor]) -> list[Extreme]:
     digits = digits_to_tell_apart(means) + 1
     return [
         Extreme(
-            title,
+            f"{title} mean" if response.replicated else title,
             short_number(means[point], digits),
             {f.name: level_label(f, f.level[response.point_rows[point]], 40) for f in ranked},
         )

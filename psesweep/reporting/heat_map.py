@@ -40,6 +40,8 @@ def heat_map(response: Response, ranked: Sequence[Factor]) -> Chart | None:
     bar.ax.spines[:].set_visible(False)
     if isinstance(drawn.norm, LogNorm):
         figures.log_ticks(bar.ax.yaxis, np.ptp(np.log10(bar.ax.get_ylim())))
+    else:
+        figures.plain_ticks(bar.ax.yaxis, np.array(bar.ax.get_ylim()))
     return Chart(f"{response.name} over {across.name} and {up.name}", figures.svg(axes), caption)
 
 

@@ -53,7 +53,9 @@ def predictions(record: StudyRecord) -> Chart | None:
         return None
     seconds = np.array([(run.predicted, run.runtime) for run in runs])
     pools = [run.pool or UNKNOWN_POOL for run in runs]
-    colours = dict(zip(dict.fromkeys(pools), cycle(figures.COLOURS), strict=False))
+    used = set(pools)
+    names = dict.fromkeys([*(pool.name for pool in record.pools if pool.name in used), *pools])
+    colours = dict(zip(names, cycle(figures.COLOURS), strict=False))
     shown = np.random.default_rng(0).permutation(len(runs))[:_MOST_DOTS]
     [axes] = figures.panels(figures.PAGE_INCHES / 2, 3.6)
     _draw_agreement(axes, seconds)

@@ -46,13 +46,19 @@ def lines(response: Response, ranked: Sequence[Factor]) -> Chart | None:
         show_factor(axes, along, (width - 0.7) / len(facets))
         if facet:
             axes.set_title(f"{figures.label(facet.name, 14)} = {level_label(facet, facet_level)}")
+    ends = [end for axes in panels for end in axes.get_xlim()]
+    for axes in panels:
+        axes.set_xlim(min(ends), max(ends))
     show_response(panels[0], response)
     hidden = [f.name for f in ranked if f not in (along, series, facet)]
     names = [level_label(series, level, 40) for level in subsets] if series else []
+    caption = _lines_caption(response, along, hidden)
+    if series and len(series.places) > _MOST_LINES:
+        caption += f" Of {len(series.places):,} values of {series.name}, {len(names)} are drawn."
     return Chart(
         f"{response.name} against {along.name}",
         figures.svg(panels[0]),
-        _lines_caption(response, along, hidden),
+        caption,
         legend=list(zip(names, colours, strict=False)),
         legend_title=series.title if series else "",
         wide=wide,

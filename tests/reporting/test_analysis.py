@@ -88,9 +88,20 @@ def test_zipped_parameters_are_one_axis_and_constants_none():
     assert [factor.title for factor in design(points).factors] == ["mesh (with dt)", "k"]
 
 
-def test_a_tables_case_names_are_no_axis():
-    points = [p | {"case": f"run{i}"} for i, p in enumerate(grid(a=range(5), b=range(5)))]
+@pytest.mark.parametrize("size", [2, 5])
+def test_a_tables_case_names_are_no_axis(size):
+    points = [p | {"case": f"run{i}"} for i, p in enumerate(grid(a=range(size), b=range(size)))]
     assert [factor.title for factor in design(points).factors] == ["a", "b"]
+
+
+def test_a_materials_properties_are_not_said_to_have_no_effect():
+    density = {"steel": 8, "iron": 8, "oak": 1}
+    points = [p | {"rho": density[p["material"]]} for p in grid(material=density, size=[1, 2])]
+    found = importance(response(points, lambda material, size, rho: rho))
+    assert [(f.title, round(share, 9)) for f, share in found.shares] == [
+        ("material (with rho)", 1),
+        ("size", 0),
+    ]
 
 
 def test_usage_counts_every_core_second_once():

@@ -42,7 +42,7 @@ EXPECTED = {
         "load over length and material",
         "standard deviation between replicates",
         "Which parameters matter most",
-        "Lowest 3.",
+        "Lowest mean 3.",
         "Timeline",
         "Predicted and observed runtimes",
         "material=steel",
@@ -58,7 +58,7 @@ EXPECTED = {
     shapes.one_job: ["y 1 2 2 2 2"],
     shapes.only_replicates: ["y over the replicates"],
     shapes.one_parameter: ["y against x", "Bands show"],
-    shapes.fine_grid: ["z over x and y", "interactions"],
+    shapes.fine_grid: ["z over x and y", "interactions", "8 are drawn"],
     shapes.categorical: ["steps against solver", "Bars show", "conjugate gradient"],
     shapes.sampled: ["y over a and b", "One dot for each point", "One parameter at a time"],
     shapes.twenty_parameters: ["y over p7 and p12", "the foremost 4 of 20 parameters"],
@@ -92,7 +92,8 @@ def test_stale_results_are_charted_only_when_there_are_no_others():
 
 @pytest.fixture
 def chromium(tmp_path):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
     if not program:
         pytest.skip("Chromium is not installed")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
