@@ -95,6 +95,7 @@ class Controller:
         self.needs_review = False
         self.notices += directions.warnings
         self.orders.follow(directions)
+        self.dispatcher.reviewed()
         planned = np.unique(directions.pool)
         self._pools_offered |= {self._requests.pools[column].name for column in planned}
         self._repoint(directions, slots, now)

@@ -29,15 +29,18 @@ class Dispatcher:
         self._policy = policy
         self._jobs = permits.requests.jobs
         self._next_batch = first_batch
-        self._bundling = False
+        self._timed_enough = self._bundling = False
 
-    def begins_bundling(self, slots: int) -> bool:
-        """True once: when enough jobs have been timed, and the estimates need a review."""
+    def ready_to_bundle(self, slots: int) -> bool:
+        """Whether enough jobs have been timed, so that bundles wait only for a review."""
         if self._bundling or self._policy.bundle is None:
             return False
         timed = sum(attempt.state is State.DONE for attempt in self._ledger.ended)
-        self._bundling = timed >= min(_TIMINGS_BEFORE_BUNDLING, max(slots, 1))
-        return self._bundling
+        self._timed_enough = timed >= min(_TIMINGS_BEFORE_BUNDLING, max(slots, 1))
+        return self._timed_enough
+
+    def reviewed(self) -> None:
+        self._bundling = self._timed_enough
 
     def due_at(self, site: str, slots: int) -> list[Unit]:
         """What to submit. The window is topped up in large steps, as each costs a transaction."""

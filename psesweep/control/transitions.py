@@ -6,6 +6,8 @@ from psesweep.control import causes
 from psesweep.model.attempts import Attempt, Eviction, State
 from psesweep.model.events import Event, Evicted, Exited, Held, Lost, Queued, Removed, Started
 
+_SAME_MOMENT_SECONDS = 2
+
 
 def advance(attempt: Attempt, event: Event) -> Attempt:
     match event:
@@ -54,6 +56,11 @@ def _held(attempt: Attempt, event: Held) -> Attempt:
     held = replace(attempt, state=State.HELD, cause=causes.hold_cause(event), detail=event.reason)
     if causes.held_by_user(event):
         return held
+    if attempt.started is None and attempt.evictions:
+        # HTCondor logs a hold as an eviction first, and the two may be read apart.
+        *earlier, last = attempt.evictions
+        if event.time - last.ended < _SAME_MOMENT_SECONDS:
+            held = replace(held, pool=last.pool, started=last.started, evictions=tuple(earlier))
     return replace(
         held,
         stopping=State.FAILED,

@@ -126,6 +126,10 @@ class Attempt:
         return self.state is State.CANCELLED and not self.stopping
 
     @property
+    def never_queued(self) -> bool:
+        return self.state is State.LOST and self.handle is None
+
+    @property
     def vanished(self) -> bool:
         """Lost from the queue. For the tail of a bundle that overran, that is no mishap."""
         return self.state is State.LOST and self.handle is not None and not self.bundled

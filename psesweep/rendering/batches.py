@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from psesweep.model.attempts import Attempt
+from psesweep.model.attempts import Attempt, AttemptKey, Placement
 from psesweep.model.batches import (
     BUNDLE_SECONDS,
     LEASE_SECONDS,
@@ -64,6 +64,13 @@ class BatchRenderer:
             "rows": [list(row.values()) for row in rows],
         }
         yield SUBMIT_FILE, self._templates.render(SUBMIT_TEMPLATE, variables)
+
+    def check(self, pool: Pool) -> None:
+        """Render the first job for nothing, so that a fault in a template shows early."""
+        for job in self._jobs.ids[:1]:
+            key, placement = AttemptKey(job, 1), Placement((pool.name,), 0)
+            attempt = Attempt(key, "", 0, str(key), pool.site, placement, 0.0)
+            list(self.files(Batch(0, pool.site, ((attempt,),)), "check"))
 
     def _row(self, attempt: Attempt) -> int:
         return self._jobs.row_of[attempt.key.job]

@@ -80,7 +80,7 @@ class Loop:
 
     def _review_if_due(self) -> None:
         controller, now, slots = self.controller, self.backend.now(), self.backend.slots()
-        controller.needs_review |= controller.dispatcher.begins_bundling(sum(slots.values()))
+        controller.needs_review |= controller.dispatcher.ready_to_bundle(sum(slots.values()))
         if controller.finished or not self.steering.due(self.ledger, now, controller.needs_review):
             return
         waiting = controller.waiting_rows()

@@ -115,7 +115,8 @@ def prepare(workspace: Workspace, rows: Sequence[int], options: Options) -> Prep
     tasks = workspace.task_maker(inputs)
     fingerprints = [tasks.task(jobs.values(row)).fingerprint() for row in range(len(jobs))]
     signature = stat_signature(sweep.folder, inputs.texts)
-    BatchRenderer(sweep, jobs, sweep.pools or (Pool("any"),), tasks, workspace.folder)
+    pools = sweep.pools or (Pool("any"),)
+    BatchRenderer(sweep, jobs, pools, tasks, workspace.folder).check(pools[0])
     for row in rows[:: max(len(rows) // _PROGRAMS_CHECKED, 1)] if check else ():
         checks.check_program(sweep, tasks.task(jobs.values(row)))
     for warning in workspace.definition.warnings:

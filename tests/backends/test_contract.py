@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from psesweep.model.attempts import State
-from psesweep.model.batches import attempt_folder
+from psesweep.model.batches import BATCH_LIMIT, attempt_folder
 from psesweep.model.events import Exited, Queued, Removed, Started
 from tests.backends.bench import FAST, NOWHERE, SLOW, Bench
 
@@ -19,7 +19,7 @@ def bench(either):
 
 def test_it_lists_each_pools_slots_and_has_room(bench):
     assert bench.backend.slots() == {"fast": 2, "slow": 6}
-    assert bench.backend.room("local") >= 1000
+    assert bench.backend.room("local") == BATCH_LIMIT
 
 
 def test_a_job_is_queued_starts_on_an_allowed_pool_and_exits(bench):

@@ -11,7 +11,7 @@ from psesweep.control.standing import MISHAP_LIMIT
 from psesweep.model.attempts import JobStatus, State
 from psesweep.model.batches import BATCH_LIMIT
 from psesweep.model.directions import Directions
-from psesweep.model.events import Exited, Held, Lost, Queued, Started
+from psesweep.model.events import Evicted, Exited, Held, Lost, Queued, Started
 from psesweep.model.sweep import Policy, Pool, Size
 from tests.builders import make_jobs
 
@@ -81,6 +81,24 @@ def test_memory_doubles_but_never_past_the_largest_machine():
         desk.tell(Started(key, 0, "a", None), Held(key, 1, 34, 102, "over"), Lost(key, 2))
     assert asked == [1000, 2000, 3000]
     assert desk.ledger.status(key.job) is JobStatus.FAILED
+
+
+def test_a_hold_read_after_its_eviction_keeps_the_pool_and_is_no_eviction():
+    desk = Desk(1)
+    key = desk.submit()[0].key
+    desk.tell(Started(key, 0, "a", None), Evicted(key, 60))
+    desk.tell(Held(key, 60.3, 12, 2, "no output"))
+    assert (desk.ledger.get(key).pool, desk.ledger.get(key).evictions) == ("a", ())
+
+
+def test_nothing_is_bundled_until_a_review_has_seen_the_first_timings():
+    desk = Desk(100, bundle="auto")
+    for attempt in desk.submit():
+        desk.run(attempt, "a", 0)
+    dispatcher = desk.controller.dispatcher
+    assert dispatcher.ready_to_bundle(4)
+    assert [len(unit) for unit in dispatcher.due_at("local", 4)] == [1] * 4
+    assert len({attempt.unit for attempt in desk.submit()}) == 12
 
 
 def test_a_job_that_keeps_vanishing_comes_to_an_end():

@@ -119,7 +119,7 @@ def fill_the_disk_and_clear_it(driver):
     with pytest.raises(OSError, match="No space"):
         filler.write_bytes(bytes(3_000_000))
     driver.open_gate()
-    wait_until(lambda: all(state == ("5",) for state in driver.pool.queue("JobStatus")))
+    wait_until(lambda: ("5",) in driver.pool.queue("JobStatus"))
     assert "make room" in driver.finish(submit, 1).stderr
     filler.unlink()
     driver.run("submit")
@@ -131,8 +131,8 @@ def fill_the_disk_and_clear_it(driver):
 
 
 if __name__ == "__main__":
-    with (
-        private_pool(Path.cwd() / "pool", "only:2") as pool,
-        closing(Driver(Path.cwd(), pool)) as d,
-    ):
-        fill_the_disk_and_clear_it(d)
+    here = Path.cwd()
+    # After a failed transfer, a slot can stay blocked until the job's lease runs out.
+    own_pool = private_pool(here / "pool", "only:2", "JOB_DEFAULT_LEASE_DURATION = 10")
+    with own_pool as pool, closing(Driver(here, pool)) as driver:
+        fill_the_disk_and_clear_it(driver)

@@ -30,7 +30,7 @@ def test_a_memory_hold_is_retried_with_more_up_to_the_cap(drive, start_pool):
         caps: {memory: %s}
     """
     driver.write(sweep % "200MB", ONE_POOL)
-    assert "is held: it used more memory" in driver.run("submit", status=1).stderr
+    assert "was held: it used more memory" in driver.run("submit", status=1).stderr
     assert [a["memory"] for a in only_jobs_attempts(driver)] == [128, 200]
     driver.write(sweep % "1GB", ONE_POOL)
     driver.run("submit", "--retry-failed")

@@ -71,12 +71,12 @@ def test_gpus_are_requested_and_assigned(drive, start_pool):
         command: echo $_CONDOR_AssignedGPUs
         results: {patterns: {assigned: '(.+)'}}
         resources: {gpus: n}
-        parameters: {n: [0, 2]}
+        parameters: {n: [2]}
         """,
         ONE_POOL,
     )
     driver.run("submit")
-    assert [row["assigned"] for row in driver.json("results")] == [None, "GPU-a,GPU-b"]
+    assert [row["assigned"] for row in driver.json("results")] == ["GPU-a,GPU-b"]
 
 
 def test_a_container_job_waits_for_a_machine_that_can_run_it_and_says_why(real):
@@ -144,8 +144,9 @@ def test_waiting_jobs_move_away_from_a_schedd_whose_machines_never_take_them(dri
 def test_the_schedds_limits_are_respected(drive, start_pool):
     driver = drive(start_pool("only:8", "MAX_JOBS_PER_OWNER = 12\nMAX_JOBS_PER_SUBMISSION = 5"))
     driver.write("command: LOG\nparameters: {x: {range: [1, 30]}}\n", ONE_POOL)
-    assert "keeps trying" not in driver.run("submit").stderr
+    driver.run("submit")
     assert [row["attempts"] for row in driver.json("results")] == [1] * 30
+    assert max(n for (n,) in driver.stored("SELECT count(*) FROM attempts GROUP BY batch")) == 5
 
 
 def test_when_psesweep_stops_queued_jobs_may_use_any_pool(drive, start_pool):

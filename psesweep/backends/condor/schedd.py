@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 from psesweep.backends.condor.bindings import asking, classad, htcondor
 from psesweep.errors import PoolError, RefusedError
+from psesweep.model.batches import BATCH_LIMIT
 
 CONTROLLER_UNIT = "controller"
 _UNITS_IN_A_CONSTRAINT = 500
 _REST_SECONDS = 3
 """After a failure. Each call to a hung schedd blocks the whole process for 20 s."""
+_LONGEST_BACK_OFF_SECONDS = 120
 _DEFAULT_LIMITS = {"MAX_JOBS_PER_SUBMISSION": 20_000, "MAX_JOBS_PER_OWNER": 100_000}
 
 Ad = Any
@@ -34,7 +36,8 @@ class Schedd:
         self._outage: tuple[float, PoolError] | None = None
         self._limits: dict[str, int] = {}
         self._owned = 0
-        self._recount_at = 0.0
+        self._recount_at = self._full_until = 0.0
+        self._times_full = 0
 
     def name(self) -> str:
         """Proves that it answers, too."""
@@ -59,26 +62,34 @@ class Schedd:
 
     def room(self) -> int:
         """How many jobs one more submission may hold, under the schedd's limits."""
-        if (began := time.monotonic()) >= self._recount_at:
+        if (began := time.monotonic()) < self._full_until:
+            return 0
+        if began >= self._recount_at:
             with self._connected() as schedd:
                 self._limits = self._limits or self._read_limits()
                 mine = f"Owner == {classad().quote(getpass.getuser())} || {self._ours}"
                 self._owned = len(schedd.query(mine, ["ProcId"]))
             self._recount_at = time.monotonic() + max(1.0, 20 * (time.monotonic() - began))
         left = self._limits["MAX_JOBS_PER_OWNER"] - self._owned
-        return max(min(self._limits["MAX_JOBS_PER_SUBMISSION"], left), 0)
+        room = min(self._limits["MAX_JOBS_PER_SUBMISSION"], left, BATCH_LIMIT)
+        return max(room >> self._times_full, 1) if room > 0 else 0
+
+    def back_off(self) -> None:
+        """Offer less, later. A schedd counts finished jobs for minutes, and may hide its limits."""
+        self._times_full += 1
+        self._full_until = time.monotonic() + min(2**self._times_full, _LONGEST_BACK_OFF_SECONDS)
 
     def submit(self, text: str) -> int:
         """Returns the cluster. After a `PoolError` the jobs may be queued all the same."""
         with self._connected() as schedd:
             try:
                 description = htcondor().Submit(text)
-                if url := description.issue_credentials():
-                    raise RefusedError(f"HTCondor needs a credential. Visit {url}, then submit.")
+                _issue_credentials(description)
                 result = schedd.submit(description, spool=self.route.spool)
             except (ValueError, RuntimeError) as error:
                 raise RefusedError(f"HTCondor cannot read the submit file: {error}") from None
             self._owned += result.num_procs()
+            self._times_full = max(self._times_full - 1, 0)
             if self.route.spool:
                 schedd.spool(result)
             return int(result.cluster())
@@ -159,3 +170,16 @@ class Schedd:
             wanted = f"the schedd {name}" if name else "just one schedd; name one with 'schedd'"
             raise PoolError(f"The collector does not list {wanted}. It lists: {names}.")
         return found[0]
+
+
+def _issue_credentials(description: Any) -> None:
+    """As condor_submit does by itself."""
+    try:
+        url = description.issue_credentials()
+    except htcondor().HTCondorException as error:
+        raise RefusedError(
+            f"HTCondor cannot get your credentials ({' '.join(str(error).split())}). "
+            "Renew your ticket or token, as with kinit, and submit again."
+        ) from None
+    if url:
+        raise RefusedError(f"HTCondor needs a credential. Visit {url}, then submit again.")

@@ -144,7 +144,10 @@ class Site:
             raise RefusedError(f"The schedd refuses the jobs: {complaint}")
         for entry in entries:
             entry.close(time.time())
-        raise PoolError(f"The schedd did not take the jobs: {complaint}")
+        if over_a_limit:
+            self.schedd.back_off()
+            raise PoolError("The schedd has as many of your jobs as it allows.")
+        raise PoolError(f"The schedd did not take the jobs ({complaint.rstrip('.')}).")
 
     def _forget(self, entries: Sequence[Entry]) -> None:
         for entry in entries:

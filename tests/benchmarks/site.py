@@ -1,0 +1,142 @@
+"""Overheads and scale on real HTCondor daemons, beside plain `condor_submit`.
+
+Usage: tests/with-pool python -m tests.benchmarks.site short|bundled|large|kills
+"""
+
+import os
+import random
+import re
+import signal
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from psesweep.model.attempts import Attempt, AttemptKey, JobStatus, Placement, State
+from psesweep.store.database import Store
+from tests.driving import Driver, wait_until
+from tests.loop.killing import kill_repeatedly
+from tests.pools import RealPool
+
+LARGE = 100_000
+PLAIN = """\
+executable = /bin/sleep
+transfer_executable = false
+arguments = {seconds}
+should_transfer_files = YES
+output = plain/$(Process).out
+error = plain/$(Process).err
+log = plain.log
+{more}
+queue {count}
+"""
+
+
+def timed(action, *arguments):
+    began = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - began
+
+
+def write_both(driver, count, seconds, ours="", plain=""):
+    parameters = f"{{a: {{range: [1, {count // 100}]}}, b: {{range: [1, 100]}}}}"
+    driver.write(f"command: sleep {seconds}\nparameters: {parameters}\n{ours}\n")
+    (driver.folder / "plain").mkdir()
+    (driver.folder / "plain.sub").write_text(PLAIN.format(seconds=seconds, count=count, more=plain))
+
+
+def settle(pool):
+    """A claim left by the run before would spare the next its first negotiation."""
+    wait_until(lambda: "Dynamic" not in pool.tool("condor_status", "-af", "SlotType"))
+
+
+def race(driver, count, seconds, ours=""):
+    def plain():
+        driver.pool.tool("condor_submit", "plain.sub", cwd=driver.folder)
+        driver.pool.tool("condor_wait", "plain.log", cwd=driver.folder)
+
+    write_both(driver, count, seconds, ours)
+    theirs = timed(plain)
+    settle(driver.pool)
+    mine = timed(driver.run, "submit")
+    assert driver.counts() == {"done": count}
+    print(f"{count} jobs of {seconds} s: plain {theirs:.1f} s, psesweep {mine:.1f} s")
+
+
+def short(driver):
+    race(driver, 200, 1)
+
+
+def bundled(driver):
+    race(driver, 2000, 0.05, "bundle: auto")
+
+
+def large(driver):
+    pool = driver.pool
+    write_both(driver, LARGE, 1, plain="max_idle = 2000")
+
+    def plain():
+        pool.tool("condor_submit", "plain.sub", cwd=driver.folder)
+        wait_until(lambda: pool.queue("ProcId"))
+
+    print(f"first job queued: plain, with max_idle, {timed(plain):.1f} s")
+    pool.tool("condor_rm", "-all")
+    wait_until(lambda: not pool.queue("ProcId"))
+    follow(driver, "none done")
+    record_as_done(driver, LARGE - 3000)
+    follow(driver, f"{LARGE - 3000} done")
+
+
+def follow(driver, label):
+    """Half a minute of `submit`."""
+    submit = driver.start("submit")
+    waited = timed(wait_until, lambda: driver.pool.queue("ProcId"))
+    print(f"{label}: first job queued after {waited:.1f} s")
+    time.sleep(30)
+    followed = statistics.median(timed(driver.run, "status") for _ in range(5))
+    peer = statistics.median(timed(driver.pool.tool, "condor_q") for _ in range(5))
+    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{submit.pid}/status").read_text())[1]
+    submit.send_signal(signal.SIGINT)
+    driver.finish(submit, 130)
+    alone = statistics.median(timed(driver.run, "status") for _ in range(5))
+    print(f"  status {followed:.2f} s, and {alone:.2f} s with no controller; condor_q {peer:.2f} s")
+    print(f"  controller's peak memory {int(peak) / 1024:.0f} MB", flush=True)
+    driver.run("cancel")
+
+
+def record_as_done(driver, count):
+    """Written straight to the store: running them all would take hours on this pool."""
+    chance, now = random.Random(0), time.time()
+    jobs = driver.stored(f"SELECT id, fingerprint FROM jobs WHERE status = 'new' LIMIT {count}")
+    attempts = [
+        Attempt(
+            *(AttemptKey(job, 1), fingerprint, 99, f"{job}.1", "local", Placement(("slow",), 0)),
+            submitted=now - LARGE + n,
+            state=State.DONE,
+            handle=f"0.{n}",
+            pool=chance.choice(["fast", "slow", "slow", "slow"]),
+            machine="slot2@localhost",
+            started=now - LARGE + n,
+            ended=now - LARGE + n + 1.2,
+            runtime=chance.uniform(1, 1.05),
+            exit_code=0,
+        )
+        for n, (job, fingerprint) in enumerate(jobs)
+    ]
+    with Store.writing(driver.study) as store, store.transaction():
+        store.save_attempts(attempts)
+        store.save_statuses({job: JobStatus.DONE for job, _ in jobs})
+
+
+def kills(driver):
+    print(kill_repeatedly(driver, kills=100, seed=2, jobs_a_kill=10))
+
+
+if __name__ == "__main__":
+    benchmark = {f.__name__: f for f in (short, bundled, large, kills)}[sys.argv[1]]
+    with tempfile.TemporaryDirectory() as folder:
+        pool = RealPool(Path(os.environ["PSESWEEP_TEST_POOL"]))
+        with closing(Driver(Path(folder), pool)) as driver:
+            benchmark(driver)
