@@ -35,13 +35,14 @@ class Assignment:
 class Evaluator:
     """Times and scores assignments of one problem."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, pricing_seconds: float = math.inf) -> None:
+        self._pricing_seconds = pricing_seconds
         self.workload = Workload.of(problem)
         self.goals = problem.goals
 
     @cached_property
     def relaxation(self) -> Relaxation:
-        return relax(self.workload)
+        return relax(self.workload, self._pricing_seconds)
 
     @property
     def lower_bound(self) -> float:

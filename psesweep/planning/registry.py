@@ -27,7 +27,7 @@ def plan(
     """Plan until either limit is reached. With neither, run a few iterations."""
     search = _find(Source(planner))
     stop = Stop.of(seconds, iterations, len(problem.etc))
-    evaluator = Evaluator(problem)
+    evaluator = Evaluator(problem, pricing_seconds=stop.seconds_left() / 3)
     if not evaluator.workload.jobs:
         return evaluator.plan(Assignment(np.zeros(0, np.int64)))
     return evaluator.plan(search(evaluator, stop, np.random.default_rng(seed)))

@@ -1,6 +1,7 @@
 """The problem with jobs that may be split between pools: its prices, shares and lower bound."""
 
 import math
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ _IDLE_PRICE = 0.01
 """The price of a pool that cannot be filled tends to nothing, but Newton's steps stop short."""
 _IDLE_QUOTE = 0.3
 """Such a pool may fill up in a real plan, so it is quoted at this share of what its speed earns."""
+_QUICK_CELLS = 200_000
 _SAMPLE_CELLS = 1_000_000
 """Larger problems are priced on a sample of their jobs. The bound always counts all of them."""
 
@@ -50,8 +52,12 @@ class Relaxation:
     """For the fastest plan."""
 
 
-def relax(workload: Workload) -> Relaxation:
-    """Raise the bound and sharpen the prices in turn, since each depends on the other."""
+def relax(workload: Workload, seconds: float = math.inf) -> Relaxation:
+    """Raise the bound and sharpen the prices in turn, since each depends on the other.
+
+    On a large problem the sharpening ends after `seconds`, which leaves the bound a little low.
+    """
+    until = time.perf_counter() + seconds if workload.etc.size > _QUICK_CELLS else math.inf
     if not workload.jobs:
         return Relaxation(0.0, Quote(0.0, np.ones(workload.pools)))
     price = by_speed = _first_prices(workload)
@@ -63,8 +69,10 @@ def relax(workload: Workload) -> Relaxation:
             before, bound = bound, priced_bound(workload, price, bound)
             if bound <= before * (1 + 0.5 / sharpness):
                 break
-        if sharpness == _SHARE_SHARPNESS:
+        if sharpness <= _SHARE_SHARPNESS:
             quoted = price
+        if sharpness > _SHARPNESS[0] and time.perf_counter() > until:
+            break
     by_speed = by_speed * np.max(price / by_speed, where=workload.slots > 0, initial=0.0)
     if (idle := price < _IDLE_PRICE * by_speed).any():
         bound = priced_bound(workload, np.where(idle, TINY, price), bound)
@@ -112,5 +120,5 @@ def evenly_spread(count: int) -> Floats:
     return (0.5 + np.arange(count) * (math.sqrt(5) - 1) / 2) % 1.0
 
 
-def _just_after(time: float) -> float:
-    return time * (1 + 1e-8)
+def _just_after(moment: float) -> float:
+    return moment * (1 + 1e-8)

@@ -33,8 +33,6 @@ class AntSystem(Search):
     """The chance that an ant takes the best-looking choice instead of drawing one."""
     candidates = 1
     """How many waiting jobs an ant chooses among."""
-    keeps_order = False
-    """Whether jobs start in the order in which the ant placed them."""
 
     def queue(self) -> Ints:
         return longest_first(self.workload)
@@ -46,6 +44,15 @@ class AntSystem(Search):
     def improve(self, pool: Ints) -> Ints:
         """Local search on the best schedule of an iteration."""
         return pool
+
+    def judge(self, ants: Built) -> Floats:
+        """(ants,) scores, after the best ant's local search. The evaluator orders the jobs."""
+        score = self.assess(ants.pool)
+        winner = score.argmin()
+        improved = self.improve(ants.pool[winner])
+        if (improved != ants.pool[winner]).any():
+            ants.pool[winner], score[winner] = improved, self.assess(improved[None])[0]
+        return score
 
     def lay(self, ants: Built, score: Floats) -> None:
         """Update `trail` after an iteration."""
@@ -60,13 +67,7 @@ class AntSystem(Search):
         relative = trail / trail.max(axis=1, keepdims=True)
         self._pull = np.maximum(self.alpha * np.log(relative), np.log(self.faintest))
         ants = construct(self.evaluator, self.queue(), self._appeal, self.ants, self.candidates)
-        if self.keeps_order:
-            score = self.evaluator.score_ends(ants.pool, ants.end)
-            self.remember(ants.pool, score, ants.order)
-        else:
-            score = self.assess(ants.pool)
-            self._improve_winner(ants.pool, score)
-        self.lay(ants, score)
+        self.lay(ants, self.judge(ants))
 
     def quality(self, score: Floats) -> Floats:
         """(ants,) the inverse of each score, as a share of the best so far."""
@@ -84,9 +85,3 @@ class AntSystem(Search):
         if not self.greed:
             return drawn
         return np.where(self.rng.random((self.ants, 1, 1)) < self.greed, weight, drawn)
-
-    def _improve_winner(self, pool: Ints, score: Floats) -> None:
-        winner = score.argmin()
-        improved = self.improve(pool[winner])
-        if (improved != pool[winner]).any():
-            pool[winner], score[winner] = improved, self.assess(improved[None])[0]

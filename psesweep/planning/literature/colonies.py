@@ -155,7 +155,12 @@ class Palmieri(MinMinAnts):
     """
 
     alpha, beta = 15.0, 10.0
-    keeps_order = True
+
+    def judge(self, ants: Built) -> Floats:
+        """Jobs start in the order in which the ant placed them, which flowtime depends on."""
+        score = self.evaluator.score_ends(ants.pool, ants.end)
+        self.remember(ants.pool, score, ants.order)
+        return score
 
     def lay(self, ants: Built, score: Floats) -> None:
         flowtime = (ants.end - self.workload.release).mean(axis=1)

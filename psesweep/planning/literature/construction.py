@@ -49,12 +49,16 @@ class Built(NamedTuple):
 def construct(
     evaluator: Evaluator, queue: Ints, rule: Rule, plans: int = 1, candidates: int = 1
 ) -> Built:
-    """Place the jobs of `queue`, each time choosing among the first `candidates` that wait."""
+    """Place the jobs of `queue`, each time choosing among the first `candidates` that wait.
+
+    `queue` is (jobs,), or (plans, jobs) to give each plan its own.
+    """
     workload, cores = evaluator.workload, open_cores(evaluator, plans)
     shape, plan = (plans, workload.jobs), cores.plan
     built = Built(np.empty(shape, np.int64), np.empty(shape, np.int64), np.empty(shape))
     placed = np.zeros((plans, workload.pools), np.int64)
-    waiting = np.tile(queue[:candidates], (plans, 1))
+    queue = np.broadcast_to(queue, shape)
+    waiting = queue[:, :candidates].copy()
     for turn in range(workload.jobs):
         step = _offer(workload, cores, waiting, placed)
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -65,7 +69,7 @@ def construct(
         built.end[plan, job] = cores.book(job, pool)
         placed[plan, pool] += 1
         if turn + candidates < workload.jobs:
-            waiting[plan, place] = queue[turn + candidates]
+            waiting[plan, place] = queue[:, turn + candidates]
         else:
             waiting[plan, place] = waiting[:, -1]
             waiting = waiting[:, :-1]

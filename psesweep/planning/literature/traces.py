@@ -6,16 +6,15 @@ import numpy as np
 from numpy.random import Generator
 
 from psesweep.errors import InputError
-from psesweep.model.arrays import Floats, Ints
+from psesweep.model.arrays import Ints
 from psesweep.model.planning import Plan
 from psesweep.planning.evaluator import Assignment, Evaluator
 from psesweep.planning.literature import PLANNERS
-from psesweep.planning.literature.ant_system import AntSystem
-from psesweep.planning.literature.batch import min_min
 from psesweep.planning.literature.coallocation import TraceEvaluator, TraceProblem
-from psesweep.planning.literature.construction import Built, longest_first
-from psesweep.planning.literature.immediate import edd, in_turn, soonest_end
+from psesweep.planning.literature.construction import longest_first
+from psesweep.planning.literature.immediate import in_turn, soonest_end
 from psesweep.planning.literature.limits import SMALL, limited
+from psesweep.planning.literature.trace_colony import TraceColony
 from psesweep.planning.protocol import Planner, Stop
 
 MOST_BOOKINGS = 200_000_000
@@ -25,34 +24,6 @@ MOST_BOOKINGS = 200_000_000
 def greedy(evaluator: Evaluator, stop: Stop, rng: Generator) -> Assignment:
     """In order of arrival, and then longest first, each job to where it ends soonest."""
     return in_turn(evaluator, longest_first(evaluator.workload), soonest_end)
-
-
-class TraceColony(AntSystem):
-    """A MAX-MIN ant system that starts from the best of three list heuristics.
-
-    The ants keep that plan's order and choose the clusters. It stands in for the default colony,
-    whose prices assume that pools share no cores.
-    """
-
-    beta = 12.0
-    faintest = 0.01
-    keeps_order = True
-
-    def queue(self) -> Ints:
-        return longest_first(self.workload) if self.best.order is None else self.best.order
-
-    def begin(self) -> None:
-        for heuristic in greedy, edd, min_min:
-            plan = heuristic(self.evaluator, self.stop, self.rng)
-            if (score := self.evaluator.score(plan.pool, plan.order)) < self.best_score:
-                self.best, self.best_score = plan, score
-            if self.stop.out_of_time():
-                break
-        self.trail = self.faintest + self.deposit(self.best.pool[None])
-
-    def lay(self, ants: Built, score: Floats) -> None:
-        added = (1 - self.persistence) * self.deposit(self.best.pool[None])
-        self.trail = self.persistence * self.trail + added
 
 
 TRACE_PLANNERS: Mapping[str, Planner] = {

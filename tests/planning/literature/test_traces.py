@@ -82,11 +82,12 @@ def test_searches_improve_on_a_trace_and_repeat(name):
     assert later.end.tolist() == again.end.tolist()
 
 
-@pytest.mark.parametrize("rival", ["greedy", "edd", "min-min"])
-def test_aco_is_no_worse_than_the_heuristics_it_starts_from(rival):
-    trace = busy_trace(3)
-    aco, other = (plan_trace(trace, name, Stop(iterations=1))[0] for name in ["aco", rival])
-    assert score(trace, aco) <= score(trace, other)
+@pytest.mark.parametrize("seed", range(10))
+def test_aco_is_fitter_than_greedy_and_ends_no_later(seed):
+    trace = busy_trace(seed, jobs=30)
+    aco, greedy = (plan_trace(trace, name, Stop(iterations=3))[0] for name in ["aco", "greedy"])
+    assert score(trace, aco) < score(trace, greedy)
+    assert aco.makespan <= greedy.makespan
 
 
 def test_a_huge_machine_is_refused_before_any_core_is_laid_out():
