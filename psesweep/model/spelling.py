@@ -42,7 +42,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_key = {name_key(choice): choice for choice in choices}
     if close := get_close_matches(name_key(name)[:100], by_key, n=1):
         return f"Did you mean '{by_key[close[0]]}'?"
-    return f"Choose from: {', '.join(choices[:40])}." if choices else "None is defined."
+    return f"Choose from: {', '.join(choices[:60])}." if choices else "None is defined."
 
 
 def quoted(text: str) -> str:
