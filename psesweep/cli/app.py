@@ -1,5 +1,6 @@
 """The command line's entry point. Commands import their use case lazily, to keep --help quick."""
 
+import gc
 import os
 import signal
 import sys
@@ -83,6 +84,7 @@ def run(program: Callable[[], None]) -> None:
     """With psesweep's errors as messages and exit statuses."""
     # Submit machines are shared, and these matrices are too small to gain from threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # at its default, the collector takes a fifth of a large study's time
     try:
         program()
     except PsesweepError as error:
@@ -90,3 +92,5 @@ def run(program: Callable[[], None]) -> None:
         sys.exit(2 if isinstance(error, InputError) else 1)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    finally:
+        gc.freeze()  # spares the collections at exit
