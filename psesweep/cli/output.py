@@ -37,13 +37,19 @@ Output = Annotated[
 ]
 
 _SUFFIXES = {f".{kind}": kind for kind in TableFormat} | {".txt": TableFormat.TABLE}
+_FOREIGN_SUFFIXES = {".tsv", ".xls", ".ods", ".yaml", ".yml", ".html", ".md", ".h5", ".gz", ".pdf"}
 _WIDEST_PADDING = 60
 
 
 def chosen_format(format: TableFormat | str | None, output: Path | None) -> TableFormat:
     if format:
         return TableFormat(format)
-    return _SUFFIXES.get(output.suffix.lower(), TableFormat.CSV) if output else TableFormat.TABLE
+    if output is None:
+        return TableFormat.TABLE
+    if (suffix := output.suffix.lower()) in _FOREIGN_SUFFIXES:
+        choices = ", ".join(_SUFFIXES)
+        raise InputError(f"psesweep does not write {suffix} files. Choose from: {choices}.", output)
+    return _SUFFIXES.get(suffix, TableFormat.CSV)
 
 
 def emit(table: Table, format: TableFormat | str | None, output: Path | None) -> None:

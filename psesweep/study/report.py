@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from psesweep.errors import InputError
 from psesweep.study.explain import failure_groups
 from psesweep.study.record import read_record
 from psesweep.study.workspace import Workspace
@@ -13,6 +14,8 @@ def report(workspace: Workspace, path: Path | None = None) -> Path:
     """Returns where the page is: by default in the study's folder, clear of the jobs' inputs."""
     from psesweep.reporting.page import render_page
 
+    if path and path.suffix.lower() in (".pdf", ".png", ".svg"):
+        raise InputError("the report is an HTML page. For a PDF, print it from a browser.", path)
     record = read_record(workspace)
     page = render_page(record, failure_groups(record))
     if path is None:

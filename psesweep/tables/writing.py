@@ -20,6 +20,7 @@ _FORMULA_STARTS = frozenset("=+-@\t\r\n ")
 _FORMULA = re.compile(r"[\t\r]|\s*[=+@-]")
 _SIGNED_NUMBER = re.compile(r"[+-]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _XLSX_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_BLOCK = 1000
 _XLSX_ROWS, _XLSX_COLUMNS, _XLSX_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
@@ -31,7 +32,7 @@ def write_csv(table: Table, stream: BinaryIO, guard: bool = True) -> None:
     # The writer quotes only the line ends that it writes itself, so it is told to write both.
     writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
     while True:
-        writer.writerows(islice(rows, 10_000))
+        writer.writerows(islice(rows, _BLOCK))
         if not lines:
             return
         write_lines((line[:-2] + "\n" for line in lines), stream)
@@ -44,7 +45,7 @@ def _csv_cells(cells: Sequence[Cell], guard: bool) -> Iterable[Cell]:
         cells = [spell(cell) if isinstance(cell, bool) else cell for cell in cells]
     if not guard or not any(issubclass(kind, str) for kind in kinds):
         return cells
-    suspects = {c for c in cells if isinstance(c, str) and c[:1] in _FORMULA_STARTS}
+    suspects = (c for c in cells if isinstance(c, str) and c[:1] in _FORMULA_STARTS)
     guarded: dict[Cell, Cell] = {
         c: f"'{c}" for c in suspects if _FORMULA.match(c) and not _SIGNED_NUMBER.fullmatch(c)
     }
@@ -53,7 +54,7 @@ def _csv_cells(cells: Sequence[Cell], guard: bool) -> Iterable[Cell]:
 
 def write_lines(lines: Iterable[str], stream: BinaryIO) -> None:
     lines = iter(lines)
-    while block := "".join(islice(lines, 10_000)):
+    while block := "".join(islice(lines, _BLOCK)):
         stream.write(block.encode(errors="backslashreplace"))
 
 

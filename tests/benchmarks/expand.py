@@ -52,6 +52,9 @@ SWEEPS = {
 }
 REFUSALS = {
     "refusing 10^12 jobs": grid(10**10),
+    "refusing a table of 100,000 crossed with 100": COMMAND
+    + "table: rows.csv\nparameters: {d: {range: [1, 100]}}\n",
+    "refusing a list of 300,000 values": COMMAND + f"parameters: {{a: {list(range(300_000))}}}\n",
     "refusing an alias bomb": ALIAS_BOMB,
     "refusing 100,000 nested lists": "a: " + "[" * 100_000 + "]" * 100_000,
     "refusing 9**9**9": grid(1) + "derived: {d: 9**9**9}\n",

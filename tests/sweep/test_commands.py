@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -52,3 +53,22 @@ def test_init_never_overwrites(psesweep, tmp_path):
     file.write_text("mine")
     assert psesweep("init", "new study").returncode == 2
     assert file.read_text() == "mine"
+
+
+@pytest.mark.parametrize("arguments", ["expand -o s.yaml", "results -o r.tsv", "report -o r.pdf"])
+def test_a_file_never_gets_a_format_that_its_name_denies(psesweep, write, tmp_path, arguments):
+    write("parameters: {n: [1]}")
+    done = psesweep(*arguments.split(), "s.yaml")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert [path.read_text()[:8] for path in tmp_path.iterdir()] == ["command:"]
+
+
+@pytest.mark.parametrize("command", ["results", "report"])
+def test_a_pipe_that_is_closed_from_the_start_is_quiet(write, tmp_path, command):
+    write("parameters: {n: [1]}")
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = [sys.executable, "-m", "psesweep", command, "s.yaml"]
+    done = subprocess.run(arguments, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.stderr, done.returncode) == (b"", 0)
