@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import astuple
@@ -114,8 +115,12 @@ class Store:
 
     def settled_counts(self) -> dict[str, int]:
         """How many of the sweep's jobs have each status, leaving out those under way."""
-        query = f"SELECT status, count(*) FROM jobs WHERE id NOT IN {_UNDER_WAY} GROUP BY status"
-        return {status: count for status, count in self._sql.execute(query) if status}
+        query = "SELECT status, count(*) FROM jobs WHERE {} GROUP BY status"
+        everything, under_way = (
+            Counter(dict(self._sql.execute(query.format(among))))
+            for among in ("status IS NOT NULL", f"id IN {_UNDER_WAY}")
+        )
+        return everything - under_way
 
     def status_counts(self, ids: Sequence[str]) -> dict[str, int]:
         query = "SELECT status, count(*) FROM jobs WHERE id IN (SELECT value FROM json_each(?))"

@@ -16,6 +16,7 @@ MIGRATIONS = (
         since INTEGER NOT NULL,
         status TEXT  -- follows from the attempts; NULL once the job has left the sweep
     );
+    CREATE INDEX jobs_by_status ON jobs (status);
 
     CREATE TABLE attempts (
         job TEXT NOT NULL,

@@ -23,6 +23,7 @@ from psesweep.study.loop import Loop
 from psesweep.study.options import Options
 from psesweep.study.preparation import Preparation, prepare
 from psesweep.study.priors import steering_for
+from psesweep.study.prospects import present_prospects
 from psesweep.study.status import status
 from psesweep.study.workspace import Workspace, shown
 
@@ -110,6 +111,9 @@ def _conclude(workspace: Workspace, store: Store, rows: Sequence[int], final: St
     succeeded = not (chosen.get(JobStatus.FAILED) or chosen.get(JobStatus.CANCELLED))
     if unsubmitted := final.counts[JobStatus.NEW] + final.counts[JobStatus.STALE]:
         workspace.notify(f"Not yet submitted: {counted(unsubmitted, 'job')}.")
+        forecast_of_the_rest = present_prospects(workspace.reopened())
+        with store.transaction():
+            store.save_notes(prospects=forecast_of_the_rest)
     elif not final.counts[JobStatus.CANCELLED]:
         succeeded &= collect(workspace, store)
     return Outcome(final, succeeded)

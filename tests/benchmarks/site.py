@@ -58,6 +58,8 @@ def race(driver, count, seconds, ours=""):
         driver.pool.tool("condor_wait", "plain.log", cwd=driver.folder)
 
     write_both(driver, count, seconds, ours)
+    # A new pool is slow to make its first matches.
+    time.sleep(20)
     theirs = timed(plain)
     settle(driver.pool)
     mine = timed(driver.run, "submit")
