@@ -1,5 +1,6 @@
 """An ETC matrix from a table: a row a job, a column a machine."""
 
+import re
 from itertools import compress, count
 from pathlib import Path
 
@@ -11,12 +12,18 @@ from psesweep.model.spelling import as_number, name_key
 from psesweep.tables import Sheet, parse_table
 from psesweep.tables.layout import find_layout
 
-_LABELS = {"id", "index", "job", "jobs", "job_id", "name", "task", "tasks", "task_id"}
-"""Headers of a first column that names the jobs, even with numbers."""
+_LABEL = re.compile(r"(jobs?|tasks?)?_?(id|index|name|no\.?|nr\.?|number|#)?|unnamed:_0")
+"""Headers of a column that names the jobs, even with numbers."""
+_SURELY_NUMBERED = 3
+"""So many machines numbered from 0, as pandas heads its columns, are not a job's times."""
+_NUMBERS_OR_TIMES = (
+    "this line may number the machines or hold the first job's times. Put a header such as m0,m1 "
+    "in its place, or above it."
+)
 
 
 def parse_csv(text: str, file: Path) -> Matrix:
-    """The header and a first column of job names are both optional."""
+    """The header and a column of job names are both optional."""
     sheet = _sheet(text, file)
     machines = _machine_columns(sheet)
     checked_shape((len(sheet), len(machines)), file)
@@ -42,18 +49,18 @@ def _sheet(text: str, file: Path) -> Sheet:
     first = [cell.strip(' "') for cell in lines[place].split(separator)]
     if not lines[place].strip():
         raise InputError("it holds no times.", file)
-    numbered = first[1:] == [str(machine) for machine in range(len(first) - 1)]
+    numbered = _count_from(0, first[1:]) or _count_from(1, first[1:])
     if not first[0] and (numbered or not all(map(_is_time, first))):
         lines[place] = separator.join(["job", lines[place].partition(separator)[2]])
-    elif first == [str(machine) for machine in range(len(first))]:
-        raise InputError(
-            "this line may number the machines or hold the first job's times. Put a header such "
-            "as m0,m1 in its place, or above it.",
-            file,
-            layout.header_line,
-        )
+    elif _count_from(0, first):
+        if len(first) < _SURELY_NUMBERED:
+            raise InputError(_NUMBERS_OR_TIMES, file, layout.header_line)
+        lines[place] = separator.join(f"machine {number}" for number in first)
     elif _is_job(first):
-        return _headless_sheet(lines, place, separator, file)
+        sheet = _headless_sheet(lines, place, separator, file)
+        if len(first) >= _SURELY_NUMBERED and _count_from(1, first):
+            sheet.warn(f"{_NUMBERS_OR_TIMES} It was taken for a job.", 0)
+        return sheet
     return parse_table("\n".join(lines), file)
 
 
@@ -77,6 +84,14 @@ def _headless_sheet(lines: list[str], place: int, separator: str, file: Path) ->
     return sheet
 
 
+def _count_from(start: int, cells: list[str]) -> bool:
+    return cells == [str(number) for number in range(start, start + len(cells))]
+
+
+def _is_label(header: str) -> bool:
+    return bool(header and _LABEL.fullmatch(name_key(header)))
+
+
 def _is_time(cell: str) -> bool:
     return is_never(cell) or as_number(cell.replace(",", ".")) is not None
 
@@ -84,12 +99,13 @@ def _is_time(cell: str) -> bool:
 def _is_job(cells: list[str]) -> bool:
     """Whether a row holds times, perhaps after the job's name, rather than the machines' names."""
     times = [_is_time(cell) for cell in cells if cell]
-    return name_key(cells[0]) not in _LABELS and 2 * sum(times) >= len(times)
+    return not _is_label(cells[0]) and 2 * sum(times) >= len(times)
 
 
 def _machine_columns(sheet: Sheet) -> list[str]:
     names = list(sheet.columns)
     if estimates := [name for name in names if name.startswith("seconds.")]:
         return estimates
-    labelled = name_key(names[0]) in _LABELS or not any(map(_is_time, sheet.columns[names[0]]))
-    return names[1:] if labelled and len(names) > 1 else names
+    if not any(map(_is_time, sheet.columns[names[0]])):
+        names = names[1:] or names
+    return [name for name in names if not _is_label(name)]

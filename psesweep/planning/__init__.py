@@ -3,6 +3,7 @@
 from psesweep.planning.goals import (
     Shortfall,
     objective_values,
+    overruns,
     score,
     shortfalls,
     spill_mask,
@@ -14,6 +15,7 @@ __all__ = [
     "Shortfall",
     "check_planner",
     "objective_values",
+    "overruns",
     "plan",
     "planner_names",
     "score",

@@ -22,7 +22,7 @@ TRADEOFF_POINTS = 9
 
 @dataclass(frozen=True)
 class Shortfall:
-    """A goal that the planner cannot meet, and the nearest that it can."""
+    """A goal that is not met, and the nearest that is."""
 
     goal: Literal["deadline", "budget"]
     asked: float
@@ -39,6 +39,12 @@ def score(problem: Problem, plan: Plan) -> float:
     return Evaluator(problem).score_plan(plan)
 
 
+def overruns(problem: Problem, plan: Plan) -> list[Shortfall]:
+    """The goals that this plan misses, whether or not another plan could meet them."""
+    cost = float(total_charge(Workload.of(problem), "cost", plan.pool))
+    return _missed(problem.goals, plan.makespan, cost)
+
+
 def shortfalls(problem: Problem, plan: Plan) -> list[Shortfall]:
     """The goals that neither `plan` nor a plan made for the purpose meets.
 
@@ -46,16 +52,13 @@ def shortfalls(problem: Problem, plan: Plan) -> list[Shortfall]:
     the nearest value that keeps the other.
     """
     deadline, budget = problem.goals.deadline, problem.goals.budget
+    if (deadline is None and budget is None) or not overruns(problem, plan):
+        return []
     workload = Workload.of(problem)
 
     def outcome(candidate: Plan) -> tuple[float, float]:
         return candidate.makespan, float(total_charge(workload, "cost", candidate.pool))
 
-    def meets(time: float, cost: float) -> bool:
-        return not (exceeds(time, deadline) or exceeds(cost, budget))
-
-    if meets(*outcome(plan)):
-        return []
     purposes = [Goals()]
     if budget is not None:
         purposes += [Goals(budget=budget), Goals({"cost": 1.0}), Goals({"cost": 1.0}, deadline)]
@@ -65,12 +68,7 @@ def shortfalls(problem: Problem, plan: Plan) -> list[Shortfall]:
     punctual = [cost for time, cost in outcomes if not exceeds(time, deadline)]
     soonest = min(affordable or [time for time, _ in outcomes])
     cheapest = min(punctual or [cost for _, cost in outcomes])
-    found = []
-    if deadline is not None and exceeds(soonest, deadline):
-        found.append(Shortfall("deadline", deadline, soonest))
-    if budget is not None and exceeds(cheapest, budget):
-        found.append(Shortfall("budget", budget, cheapest))
-    return found
+    return _missed(problem.goals, soonest, cheapest)
 
 
 def tradeoff(
@@ -119,3 +117,12 @@ def spill_mask(problem: Problem, plan: Plan) -> Bools:
         spent = float(total_charge(workload, "cost", plan.pool))
         allowed &= within(charges(workload, "cost"), budget - spent)
     return allowed
+
+
+def _missed(goals: Goals, makespan: float, cost: float) -> list[Shortfall]:
+    found = []
+    if goals.deadline is not None and exceeds(makespan, goals.deadline):
+        found.append(Shortfall("deadline", goals.deadline, makespan))
+    if goals.budget is not None and exceeds(cost, goals.budget):
+        found.append(Shortfall("budget", goals.budget, cost))
+    return found

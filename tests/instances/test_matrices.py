@@ -38,6 +38,11 @@ def read(tmp_path):
         ("m.csv", "what,a,b,c\nx,1.5,2,7\ny,3,4,8\n"),
         ("m.csv", ",a,b,c\nx,1.5,2,7\ny,3,4,8\n"),
         ("m.csv", ",0,1,2\n0,1.5,2,7\n1,3,4,8\n"),
+        ("m.csv", ",1,2,3\n1,1.5,2,7\n2,3,4,8\n"),
+        ("m.csv", "0,1,2\n1.5,2,7\n3,4,8\n"),
+        ("m.csv", "a,b,c,job\n1.5,2,7,x\n3,4,8,y\n"),
+        ("m.csv", "Job no.,a,b,c\n7,1.5,2,7\n9,3,4,8\n"),
+        ("m.csv", "Unnamed: 0,a,b,c\n0,1.5,2,7\n1,3,4,8\n"),
         ("m.csv", "id,n,seconds.a,low.a,seconds.b,seconds.c\nf,9,1.5,1,2,7\ne,9,3,1,4,8\n"),
     ],
 )
@@ -63,8 +68,14 @@ def test_zero_is_a_time_and_inf_or_nothing_bars_a_machine(read):
     assert "1 empty" in matrix.warnings[0]
 
 
+def test_a_first_row_that_may_number_the_machines_draws_a_warning(read):
+    matrix = read("m.csv", "1,2,3\n4,5,6\n")
+    assert len(matrix.etc) == 2
+    assert "line 1: this line may number the machines" in matrix.warnings[0]
+
+
 def test_a_column_that_may_number_the_jobs_draws_a_warning(read):
-    text = "nr,a\n" + "".join(f"{job},9\n" for job in range(1, 7))
+    text = "case,a\n" + "".join(f"{job},9\n" for job in range(1, 7))
     assert "first column" in read("m.csv", text).warnings[0]
 
 

@@ -5,7 +5,15 @@ import numpy as np
 import pytest
 
 from psesweep.model.sweep import Goals
-from psesweep.planning import objective_values, plan, score, shortfalls, spill_mask, tradeoff
+from psesweep.planning import (
+    objective_values,
+    overruns,
+    plan,
+    score,
+    shortfalls,
+    spill_mask,
+    tradeoff,
+)
 from psesweep.planning.evaluator import Evaluator
 from psesweep.planning.measures import OBJECTIVES, charges
 from tests.planning.problems import assert_valid, awkward, every_assignment, idle
@@ -97,6 +105,17 @@ def test_goals_that_can_be_met_are_not_reported():
 def test_a_goal_that_only_a_poor_plan_misses_is_not_reported():
     slow = plan(campus_and_cloud({"cost": 1}))
     assert shortfalls(campus_and_cloud(deadline=12_000), slow) == []
+
+
+def test_a_planner_that_ignores_cost_overruns_a_budget_that_could_be_kept():
+    problem = campus_and_cloud(budget=200)
+    careless = plan(problem, "mct")
+    (overrun,) = overruns(problem, careless)
+    assert (overrun.goal, overrun.nearest) == (
+        "budget",
+        objective_values(problem, careless)["cost"],
+    )
+    assert shortfalls(problem, careless) == overruns(problem, plan(problem)) == []
 
 
 def test_the_nearest_deadline_can_be_met():
