@@ -1,18 +1,23 @@
 """All of a sweep's sources together: counted and named, but not yet listed."""
 
 import math
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from psesweep.errors import InputError
-from psesweep.model.limits import MAX_JOBS
 from psesweep.sweep.axes import Axis, Columns, parameter_axes, sample_axis, table_axis
 from psesweep.sweep.document import Text
 from psesweep.sweep.files import Files
 from psesweep.sweep.generators import series_of
 from psesweep.sweep.schema import Generator, SweepFile
 from psesweep.tables import MAX_TABLE_MIB, Sheet, parse_table
+
+_FILLED_LINE = re.compile(r"\w.*")
+_TITLE_LINES = 100
+_LINES_QUICKLY_READ = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,35 +42,39 @@ class Space:
 
 def build_space(spec: SweepFile, used: Collection[str], files: Files, max_jobs: int) -> Space:
     """`used` has the names in templates and expressions, which a table's headers adopt."""
-    sheet = _read_table(spec, used, files, max_jobs)
-    axes = _axes(spec, sheet, files)
+    listed = _parameter_axes(spec, files)
+    sampled = [sample_axis(spec.sample)] if spec.sample else []
+    jobs_a_row = math.prod(axis.count for axis in listed + sampled) * spec.replicates
+    sheet = _read_table(spec, used, files, jobs_a_row, max_jobs)
+    axes = listed + ([] if sheet is None else [table_axis(sheet)]) + sampled
     _check_count(axes, spec.replicates, max_jobs)
     return Space(axes, spec.replicates, _parameter_names(spec, axes), sheet)
 
 
-def _read_table(
-    spec: SweepFile, used: Collection[str], files: Files, max_jobs: int
-) -> Sheet | None:
-    if not spec.table:
-        return None
-    path, text = files.read(spec.table, MAX_TABLE_MIB)
-    if text.count("\n") > (limit := max(max_jobs, MAX_JOBS)) + 1:
-        raise InputError(f"it has more lines than the limit of {limit:,} jobs (--max-jobs).", path)
-    defined = {*spec.parameters, *spec.derived, *(spec.sample.parameters if spec.sample else ())}
-    return parse_table(text, path, {*used, "seed", "replicate"} - defined)
-
-
-def _axes(spec: SweepFile, sheet: Sheet | None, files: Files) -> list[Axis]:
+def _parameter_axes(spec: SweepFile, files: Files) -> list[Axis]:
     series = {name: series_of(values, files.folder) for name, values in spec.parameters.items()}
     for name, values in spec.parameters.items():
         if isinstance(values, Generator) and values.glob:
             files.note("\0".join(series[name].listed()))
-    axes = parameter_axes(series, spec.zip)
-    if sheet is not None:
-        axes.append(table_axis(sheet))
-    if spec.sample:
-        axes.append(sample_axis(spec.sample))
-    return axes
+    return parameter_axes(series, spec.zip)
+
+
+def _read_table(
+    spec: SweepFile, used: Collection[str], files: Files, jobs_a_row: int, max_jobs: int
+) -> Sheet | None:
+    if not spec.table:
+        return None
+    path, text = files.read(spec.table, MAX_TABLE_MIB)
+    most = max(max_jobs // jobs_a_row + _TITLE_LINES, _LINES_QUICKLY_READ)
+    if text.count("\n") > most and next(islice(_FILLED_LINE.finditer(text), most, None), None):
+        crossed = f", each crossed with {_amount(jobs_a_row)} jobs" if jobs_a_row > 1 else ""
+        raise InputError(
+            f"it has over {most:,} lines{crossed}: more than the limit of {max_jobs:,} jobs. "
+            "To allow more, use --max-jobs.",
+            path,
+        )
+    defined = {*spec.parameters, *spec.derived, *(spec.sample.parameters if spec.sample else ())}
+    return parse_table(text, path, {*used, "seed", "replicate"} - defined)
 
 
 def _check_count(axes: list[Axis], replicates: int, max_jobs: int) -> None:

@@ -52,9 +52,9 @@ SWEEPS = {
 }
 REFUSALS = {
     "refusing 10^12 jobs": grid(10**10),
-    "refusing a table of 100,000 crossed with 100": COMMAND
-    + "table: rows.csv\nparameters: {d: {range: [1, 100]}}\n",
-    "refusing a list of 300,000 values": COMMAND + f"parameters: {{a: {list(range(300_000))}}}\n",
+    "refusing a table of 1,000,000 with 10 replicates": COMMAND
+    + "table: million.csv\nreplicates: 10\n",
+    "refusing a list of 300,000 values": COMMAND + f"parameters: {{a: [{'1,' * 300_000}]}}\n",
     "refusing an alias bomb": ALIAS_BOMB,
     "refusing 100,000 nested lists": "a: " + "[" * 100_000 + "]" * 100_000,
     "refusing 9**9**9": grid(1) + "derived: {d: 9**9**9}\n",
@@ -96,6 +96,9 @@ def write_rows(folder):
             print(*row[1:4], sep=",", file=table)
             if number:
                 print(*row, sep=",", file=items)
+    with (folder / "million.csv").open("w") as table:
+        table.write("a,b,c\n")
+        table.writelines(f"{number},0.25,north\n" for number in range(10**6))
     (folder / "plain.sub").write_text(SUBMIT_FILE)
 
 

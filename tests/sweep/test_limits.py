@@ -56,6 +56,13 @@ def test_the_job_limit_can_be_moved(define, refusal):
     assert len(define(text, max_jobs=6).jobs()) == 6
 
 
+def test_a_long_table_is_counted_before_it_is_read(define, refusal):
+    text = "table: t.csv\nparameters: {y: {range: [1, 100]}}"
+    unreadable = "x\n" + "1\n" * 100_000 + '"'
+    assert "each crossed with 100 jobs" in refusal(text, {"t.csv": unreadable}).cause
+    assert len(define(text, {"t.csv": "x\n1\n" + ",\n" * 200_000}).jobs()) == 100
+
+
 def test_loading_lists_no_values(define):
     definition = define("parameters: {x: {range: [1, 1e15]}}", max_jobs=10**15)
     assert definition.sweep.parameters == ("x",)
