@@ -1,11 +1,14 @@
+import shutil
+import sys
 from typing import Annotated
 
 import typer
 
 from psesweep.cli.messages import say, working
 from psesweep.cli.options import Dir, MaxJobs, Mock, SweepFile, Where
-from psesweep.cli.output import Format, Output, emit
+from psesweep.cli.output import Format, Output, aligned_lines, emit
 from psesweep.model.limits import MAX_JOBS
+from psesweep.model.table import Table
 from psesweep.study.api import Study
 
 Sort = Annotated[
@@ -23,6 +26,9 @@ Summary = Annotated[
     ),
 ]
 All = Annotated[bool, typer.Option("--all", help="Include jobs taken out of the sweep.")]
+
+_SPARE_COLUMNS = ("folder", "seed", "attempts", "pool", "runtime")
+_ROWS_MEASURED = 1000
 
 
 def results(
@@ -49,4 +55,22 @@ def results(
         rows = study.results(
             where, all=include_retired, sort=sort or (), columns=columns or (), summary=summary
         )
-    emit(rows.table, format, output)
+    table, left_out = rows.table, list[str]()
+    if sys.stdout.isatty() and not (format or output or columns):
+        table, left_out = _narrowed(table, shutil.get_terminal_size().columns)
+    emit(table, format, output)
+    if left_out:
+        say(f"Left out to fit: {', '.join(left_out)}. To see all: --format table")
+
+
+def _narrowed(table: Table, width: int) -> tuple[Table, list[str]]:
+    """Without as many of psesweep's own columns as would make the lines wrap, and their names."""
+    columns, left_out = dict(table.columns), []
+    for name in _SPARE_COLUMNS:
+        first_rows = Table({key: cells[:_ROWS_MEASURED] for key, cells in columns.items()})
+        if max(len(line.rstrip()) for line in aligned_lines(first_rows)) <= width:
+            break
+        if name in columns and name not in table.spelt:
+            del columns[name]
+            left_out.append(name)
+    return Table(columns, table.spelt), left_out

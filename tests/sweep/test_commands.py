@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -72,3 +73,30 @@ def test_a_pipe_that_is_closed_from_the_start_is_quiet(write, tmp_path, command)
     done = subprocess.run(arguments, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.stderr, done.returncode) == (b"", 0)
+
+
+def on_terminal(folder, *arguments):
+    """What an 80-column terminal is sent."""
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "psesweep", *arguments]
+    environment = os.environ | {"COLUMNS": "80", "TERM": "xterm"}
+    subprocess.run(command, cwd=folder, stdout=terminal, stderr=terminal, env=environment)
+    os.close(terminal)
+    sent = b""
+    with suppress(OSError), open(screen, "rb", buffering=0) as stream:  # Linux ends it with EIO
+        while block := stream.read(4096):
+            sent += block
+    return sent.decode()
+
+
+def test_a_terminal_shows_that_expanding_goes_on(write, tmp_path):
+    write("parameters: {n: [1]}")
+    assert "Expanding" in on_terminal(tmp_path, "expand", "s.yaml", "--output", "jobs.csv")
+
+
+def test_results_give_up_our_columns_to_fit_a_terminal_but_never_the_users(write, tmp_path):
+    write(f"parameters: {{seed: [1], label: [{'x' * 20}]}}")
+    shown = " ".join(on_terminal(tmp_path, "results", "s.yaml").split())
+    assert "status seed label replicate pool runtime " in shown
+    assert "Left out to fit: folder, attempts." in shown
+    assert "attempts  folder" in on_terminal(tmp_path, "results", "s.yaml", "--format", "table")
