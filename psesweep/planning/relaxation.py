@@ -19,6 +19,7 @@ _IDLE_PRICE = 0.01
 _IDLE_QUOTE = 0.3
 """Such a pool may fill up in a real plan, so it is quoted at this share of what its speed earns."""
 _QUICK_CELLS = 200_000
+"""So many are priced in about a tenth of a second."""
 _SAMPLE_CELLS = 1_000_000
 """Larger problems are priced on a sample of their jobs. The bound always counts all of them."""
 
@@ -65,7 +66,7 @@ def relax(workload: Workload, seconds: float = math.inf) -> Relaxation:
     bound = counting_bound(workload, bound)
     for sharpness in _SHARPNESS:
         for _ in range(_HORIZON_ROUNDS):
-            price = _market(workload, bound).clear(price, sharpness)
+            price = _market(workload, bound, _SAMPLE_CELLS).clear(price, sharpness)
             before, bound = bound, priced_bound(workload, price, bound)
             if bound <= before * (1 + 0.5 / sharpness):
                 break
@@ -82,7 +83,7 @@ def relax(workload: Workload, seconds: float = math.inf) -> Relaxation:
 
 def quote_charges(workload: Workload, charge: Floats, horizon: float, fastest: Quote) -> Quote:
     """Price the pools so that the total charge is least among the plans that end by `horizon`."""
-    market = _market(workload, horizon, charge)
+    market = _market(workload, horizon, _QUICK_CELLS, charge)
     price = (
         fastest.price * (charge.max(axis=1).sum() + TINY) / (fastest.price @ market.capacity + TINY)
     )
@@ -93,22 +94,22 @@ def quote_charges(workload: Workload, charge: Floats, horizon: float, fastest: Q
 
 def _first_prices(workload: Workload) -> Floats:
     """Each pool's typical speed, which is exact where a pool is as fast for one job as another."""
-    etc = workload.etc[_sample(workload)] + TINY
+    etc = workload.etc[_sample(workload, _QUICK_CELLS)] + TINY
     speed = etc.min(axis=1, keepdims=True) / etc
     price: Floats = (speed.sum(axis=0) + 1e-3) / ((speed > 0).sum(axis=0) + 1e-3)
     return price
 
 
-def _market(workload: Workload, horizon: float, charge: Floats | None = None) -> Market:
-    jobs = _sample(workload)
+def _market(workload: Workload, horizon: float, cells: int, charge: Floats | None = None) -> Market:
+    jobs = _sample(workload, cells)
     in_time = workload.earliest_end[jobs] <= _just_after(horizon)
     work = np.where(in_time, workload.work[jobs], np.inf).T.copy()
     capacity = workload.capacity(horizon) * work.shape[1] / workload.jobs
     return Market(work, capacity, None if charge is None else charge[jobs].T.copy())
 
 
-def _sample(workload: Workload) -> slice | Ints:
-    size = max(_SAMPLE_CELLS // workload.pools, 200 * workload.pools)
+def _sample(workload: Workload, cells: int) -> slice | Ints:
+    size = max(cells // workload.pools, 200 * workload.pools)
     if workload.jobs <= size:
         return slice(None)
     # Steps of the golden ratio fall in with no period of the sweep's grid.

@@ -12,12 +12,10 @@ from psesweep.errors import InputError
 from psesweep.instances.swf import Trace, count_reasons, read_trace
 from psesweep.model.arrays import Ints
 from psesweep.model.planning import Plan
-from psesweep.model.sweep import Pool, Source
-from psesweep.planning import check_planner
+from psesweep.model.sweep import Pool
 from psesweep.planning.literature.coallocation import TraceProblem
 from psesweep.planning.literature.traces import plan_trace
 from psesweep.planning.protocol import Stop
-from psesweep.planning.workload import JOULES_PER_KWH
 from psesweep.sweep import read_pools
 
 
@@ -39,8 +37,6 @@ class TraceSolution:
     mean_wait: float
     balance: float
     """The coefficient of variation, between pools, of the time for which a core is busy."""
-    energy: float
-    """Kilowatt-hours."""
     seconds: float
     placements: list[Placement]
 
@@ -70,28 +66,25 @@ class TraceInstance:
 
     def solve(
         self,
-        planner: str = "aco",
+        planner: str,
         *,
         seconds: float | None = None,
         iterations: int | None = None,
         seed: int = 0,
     ) -> TraceSolution:
         """Plan until either limit is reached. With neither, run a few iterations."""
-        check_planner(Source(planner))
         trace, slots = self.trace, np.array([pool.slots for pool in self.pools])
         speed = np.array([pool.speed or 1.0 for pool in self.pools])
         problem = TraceProblem(trace.arrival, trace.runtime, trace.width, slots, speed)
         stop = Stop.of(seconds, iterations, len(trace.width))
         plan, cores = plan_trace(problem, planner, stop, seed)
-        core_seconds = (plan.end - plan.start) @ cores
-        busy = core_seconds / slots
+        busy = (plan.end - plan.start) @ cores / slots
         return TraceSolution(
             makespan=plan.makespan,
             lower_bound=plan.lower_bound,
             flowtime=float((plan.end - trace.arrival).sum()),
             mean_wait=float((plan.start - trace.arrival).mean()),
             balance=float(busy.std() / (busy.mean() or 1.0)),
-            energy=float(core_seconds @ [pool.watts for pool in self.pools]) / JOULES_PER_KWH,
             seconds=time.perf_counter() - stop.began,
             placements=self._placements(plan, cores),
         )

@@ -1,6 +1,6 @@
 """The published schedulers on the Braun matrices.
 
-    python -m tests.benchmarks.literature DATA_DIR [--seconds 1]
+    python -m tests.benchmarks.literature DATA_DIR [PLANNER ...] [--seconds 1]
 
 DATA_DIR holds braun/u_*.0 and braun/reference.csv. Exits with 1 if a heuristic's makespan
 differs from the reference file's.
@@ -42,29 +42,28 @@ def check_reference(instances):
     return all_match
 
 
-def compare(instances, seconds):
-    print("\n| Planner | Mean gap | Worst gap | Flowtime ÷ min-min's | CPU seconds |")
-    print("|---|--:|--:|--:|--:|")
+def compare(instances, names, seconds):
+    print("\n| Planner | Mean gap | Worst gap | CPU seconds |")
+    print("|---|--:|--:|--:|")
     bound = np.array([float(row["lp_bound"]) for _, row in instances])
-    min_min_flowtime = np.array([plan(problem, "min-min").end.sum() for problem, _ in instances])
-    for name in planner_names():
+    for name in names:
         began = time.process_time()
         plans = [plan(problem, name, seconds=seconds) for problem, _ in instances]
         spent = (time.process_time() - began) / len(plans)
         gap = [result.makespan for result in plans] / bound - 1
-        flowtime = np.mean([result.end.sum() for result in plans] / min_min_flowtime)
-        cells = f"{gap.mean():.1%} | {gap.max():.1%} | {flowtime:.2f} | {spent:.2f}"
+        cells = f"{gap.mean():.1%} | {gap.max():.1%} | {spent:.2f}"
         print(f"| `{name}` | {cells} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("planners", nargs="*", metavar="PLANNER", help="default: all")
     parser.add_argument("--seconds", type=float, default=1.0, help="for each matrix and planner")
     arguments = parser.parse_args()
     instances = read_instances(arguments.data / "braun")
     all_match = check_reference(instances)
-    compare(instances, arguments.seconds)
+    compare(instances, arguments.planners or planner_names(), arguments.seconds)
     return 0 if all_match else 1
 
 

@@ -111,10 +111,8 @@ def test_a_planner_that_ignores_cost_overruns_a_budget_that_could_be_kept():
     problem = campus_and_cloud(budget=200)
     careless = plan(problem, "mct")
     (overrun,) = overruns(problem, careless)
-    assert (overrun.goal, overrun.nearest) == (
-        "budget",
-        objective_values(problem, careless)["cost"],
-    )
+    assert overrun.goal == "budget"
+    assert overrun.nearest == objective_values(problem, careless)["cost"] > 200
     assert shortfalls(problem, careless) == overruns(problem, plan(problem)) == []
 
 

@@ -3,7 +3,7 @@ import pytest
 from psesweep.errors import InputError
 from psesweep.study.solve_trace import TraceInstance
 
-POOLS = "slow: {slots: 4, watts: 900}\nfast: {slots: 2, speed: 4}\n"
+POOLS = "slow: {slots: 4}\nfast: {slots: 2, speed: 4}\n"
 JOBS = [(11, 100, 40, 2), (12, 100, -1, 2), (13, 105, 1000, 6)]
 
 
@@ -25,7 +25,7 @@ def test_placements_and_measures(instance):
         {"job": 13, "start": 110, "end": 1110, "cores": {"slow": 4, "fast": 2}},
     ]
     assert (solution.makespan, solution.lower_bound) == (1110, 1105)
-    assert (solution.flowtime, solution.mean_wait, solution.energy) == (1015, 2.5, 1)
+    assert (solution.flowtime, solution.mean_wait) == (1015, 2.5)
     assert solution.balance == pytest.approx(5 / 1005)
 
 
@@ -36,8 +36,3 @@ def test_the_user_hears_of_rows_left_out(instance):
 def test_pools_need_slots(instance):
     with pytest.raises(InputError, match=r"pools.yaml: pool 'a' needs `slots`"):
         instance("a: {speed: 2}")
-
-
-def test_an_unknown_planner_is_refused(instance):
-    with pytest.raises(InputError, match="Did you mean 'gwo'"):
-        instance(POOLS).solve("gwolf")
