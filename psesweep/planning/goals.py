@@ -34,11 +34,6 @@ def objective_values(problem: Problem, plan: Plan) -> dict[Objective, float]:
     return Evaluator(problem).measures(plan)
 
 
-def score(problem: Problem, plan: Plan) -> float:
-    """The weighted objectives, plus penalties for a missed deadline or budget."""
-    return Evaluator(problem).score_plan(plan)
-
-
 def overruns(problem: Problem, plan: Plan) -> list[Shortfall]:
     """The goals that this plan misses, whether or not another plan could meet them."""
     cost = float(total_charge(Workload.of(problem), "cost", plan.pool))

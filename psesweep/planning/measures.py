@@ -85,7 +85,6 @@ def _imbalance(workload: Workload, pool: Ints) -> Floats:
     staffed = workload.slots > 0
     if not staffed.any():
         return np.zeros(len(pool))
-    backlog = np.array([ready.sum() for ready in workload.slot_ready])
-    busy = (pool_loads(workload, pool) + backlog)[:, staffed] / workload.slots[staffed]
+    busy = (pool_loads(workload, pool) + workload.backlog)[:, staffed] / workload.slots[staffed]
     spread: Floats = busy.std(axis=1) / np.maximum(busy.mean(axis=1), np.finfo(float).tiny)
     return spread

@@ -78,6 +78,11 @@ class Workload:
         return ready
 
     @cached_property
+    def backlog(self) -> Floats:
+        """(pools,) core-seconds of work that was there before the plan."""
+        return np.array([ready.sum() for ready in self.slot_ready])
+
+    @cached_property
     def work(self) -> Floats:
         """(jobs, pools) core-seconds."""
         return self.etc * self.width[:, None] if (self.width > 1).any() else self.etc

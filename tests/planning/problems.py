@@ -6,6 +6,7 @@ import numpy as np
 from scipy import optimize, sparse
 
 from psesweep.model.planning import Problem
+from psesweep.planning.workload import Workload
 
 
 def idle(etc, slots=1, **fields):
@@ -49,12 +50,11 @@ def assert_valid(problem, plan):
     """No job starts early or runs for the wrong time, and no pool is ever overbooked."""
     jobs = len(problem.etc)
     width = np.ones(jobs) if problem.width is None else problem.width
-    np.testing.assert_allclose(
-        plan.end - plan.start, problem.etc[np.arange(jobs), plan.pool], atol=1e-9
-    )
-    assert plan.lower_bound <= plan.makespan == plan.end.max() < np.inf
+    np.testing.assert_allclose(plan.end, plan.start + problem.etc[np.arange(jobs), plan.pool])
+    assert plan.lower_bound <= plan.makespan == plan.end.max(initial=0) < np.inf
     assert (plan.start >= (0 if problem.release is None else problem.release)).all()
-    for pool, moment in zip(plan.pool, plan.start + 1e-7, strict=True):
+    assert np.isfinite(Workload.of(problem).duration(plan.pool)).all()
+    for pool, moment in zip(plan.pool, plan.start * (1 + 1e-12) + 1e-7, strict=True):
         running = (plan.pool == pool) & (plan.start < moment) & (moment < plan.end)
         assert width[running].sum() <= (problem.slot_ready[pool] < moment).sum()
 

@@ -9,7 +9,6 @@ from psesweep.planning import (
     objective_values,
     overruns,
     plan,
-    score,
     shortfalls,
     spill_mask,
     tradeoff,
@@ -52,6 +51,10 @@ def test_weights_are_relative_to_each_objective_s_size():
     """Dropping the cloud saves all the cost, and adds twice the makespan."""
     assert values(campus_and_cloud({"makespan": 1, "cost": 3}))["cost"] == 0
     assert values(campus_and_cloud({"makespan": 1, "cost": 1}))["makespan"] < 10_200
+
+
+def score(problem, found):
+    return Evaluator(problem).score_plan(found)
 
 
 def test_the_score_has_no_units():

@@ -38,7 +38,7 @@ class Metaheuristic(Search):
         workload, score = self.workload, self.assess(pool)
         if not self.evaluator.only_makespan:
             return score
-        busy = (pool_loads(workload, pool) + self._backlog) / np.maximum(workload.slots, 1)
+        busy = (pool_loads(workload, pool) + workload.backlog) / np.maximum(workload.slots, 1)
         norm: Floats = np.linalg.norm(self.evaluator.weights["makespan"] * busy, NORM, axis=1)
         return norm if workload.additive else norm + score
 
@@ -59,7 +59,3 @@ class Metaheuristic(Search):
     def choices(self) -> Ints:
         """(jobs,)"""
         return np.asarray(np.isfinite(self.workload.etc).sum(axis=1))
-
-    @cached_property
-    def _backlog(self) -> Floats:
-        return np.array([ready.sum() for ready in self.workload.slot_ready])

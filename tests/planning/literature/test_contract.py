@@ -14,8 +14,8 @@ from psesweep.planning.literature import PLANNERS
 from psesweep.planning.literature.construction import construct, queue_by
 from psesweep.planning.literature.limits import LARGE
 from psesweep.planning.protocol import Stop
-from psesweep.planning.workload import Workload
 from tests.planning.literature.problems import awkward, matrix, random_matrix
+from tests.planning.problems import assert_valid
 
 pytestmark = pytest.mark.filterwarnings("error")
 every_planner = pytest.mark.parametrize("name", planner_names())
@@ -36,23 +36,10 @@ PROBLEMS = {
 }
 
 
-def assert_feasible(problem, result):
-    workload = Workload.of(problem)
-    duration = workload.duration(result.pool)
-    assert np.isfinite(duration).all()
-    assert result.end == pytest.approx(result.start + duration)
-    assert (result.start >= workload.release).all()
-    assert result.lower_bound <= result.makespan == result.end.max(initial=0)
-    for job, pool in enumerate(result.pool):
-        moment, here = result.start[job] * (1 + 1e-12) + 1e-9, result.pool == pool
-        in_use = workload.width[here & (result.start <= moment) & (moment < result.end)].sum()
-        assert in_use <= (workload.slot_ready[pool] <= moment).sum()
-
-
 @every_planner
 def test_plans_are_feasible(name):
     for problem in PROBLEMS.values():
-        assert_feasible(problem, plan(problem, name, iterations=1))
+        assert_valid(problem, plan(problem, name, iterations=1))
 
 
 @every_planner
@@ -74,7 +61,7 @@ def test_a_seed_and_iterations_repeat_exactly(name):
 @every_planner
 @pytest.mark.parametrize("seconds", [0.0, 0.02])
 def test_time_alone_ends_the_search_with_a_plan(name, seconds):
-    assert_feasible(PROBLEMS["awkward"], plan(PROBLEMS["awkward"], name, seconds=seconds))
+    assert_valid(PROBLEMS["awkward"], plan(PROBLEMS["awkward"], name, seconds=seconds))
 
 
 def test_no_iteration_begins_that_would_overrun(monkeypatch):
