@@ -64,6 +64,7 @@ class Outlook:
             slot_ready=ready,
             width=width,
             priority=self.jobs.priority[rows],
+            min_availability=self.jobs.min_availability[rows],
             pheromone=pheromone,
             cost_per_hour=np.array([pool.cost_per_hour for pool in self.pools]),
             watts=np.array([pool.watts for pool in self.pools]),

@@ -72,9 +72,9 @@ def ssac(evaluator: Evaluator, stop: Stop, rng: Generator) -> Assignment:
     """Scheduling with availability constraints (Qin and Xie, 2008, as Tong et al. describe it).
 
     Each job goes to the pool that answers soonest among those available enough, unless that pool
-    is overloaded. Reading: with no arrival rates, a response time is a completion time; and the
-    overload threshold, which the paper leaves open, is the pool's share, by its slots, of the jobs
-    that have arrived so far.
+    is overloaded. Reading: jobs go by rising need of availability, as in the paper's example. With
+    no arrival rates, a response time is a completion time. The overload threshold, which the paper
+    leaves open, is the pool's share, by its slots, of the jobs so far.
     """
     workload = evaluator.workload
 
@@ -83,7 +83,8 @@ def ssac(evaluator: Evaluator, stop: Stop, rng: Generator) -> Assignment:
         spare = np.isfinite(step.end) & (step.placed <= threshold)
         return np.where(spare, -step.end, -np.inf) if spare.any() else -step.end
 
-    return in_turn(evaluator, queue_by(workload), soonest_unless_overloaded)
+    queue = queue_by(workload, workload.min_availability)
+    return in_turn(evaluator, queue, soonest_unless_overloaded)
 
 
 def soonest_end(step: Step) -> Floats:

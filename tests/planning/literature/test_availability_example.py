@@ -1,5 +1,7 @@
 """The five tasks and three nodes of Tong, Li, Xiao and Qin's tables 1 to 3."""
 
+from dataclasses import replace
+
 import pytest
 
 from psesweep.planning import plan
@@ -15,6 +17,13 @@ EXAMPLE = matrix(
 def test_ssac_gives_the_papers_schedule_of_13():
     result = plan(EXAMPLE, "ssac")
     assert (result.makespan, result.pool.tolist()) == (13, [0, 1, 0, 0, 0])
+
+
+def test_ssac_does_so_in_whatever_order_the_tasks_come():
+    backwards = replace(
+        EXAMPLE, etc=EXAMPLE.etc[::-1], min_availability=EXAMPLE.min_availability[::-1]
+    )
+    assert plan(backwards, "ssac").pool.tolist() == [0, 0, 0, 1, 0]
 
 
 @pytest.mark.parametrize("seed", range(10))
