@@ -85,7 +85,8 @@ def _group_lines(group: "FailureGroup") -> Iterator[str]:
     later = f", of which {group.recovered:,} succeeded later" if group.recovered else ""
     yield f"{group.cause}: {counted(len(group.jobs), 'job')}{later}"
     if group.shared:
-        yield f"  all have: {_assignments(group.shared)}"
+        who = "the rest" if 0 < group.recovered < len(group.jobs) else "all"
+        yield f"  {who} have: {_assignments(group.shared)}"
     if group.machines:
         yield f"  on:       {_some([f'{name} ({n}×)' for name, n in group.machines.items()])}"
     yield f"  jobs:     {_some(group.jobs, 3)}"

@@ -107,7 +107,7 @@ def _failures(status: Status) -> Iterator[Text]:
         yield Text("Latest failures", "bold")
     for failure in status.latest_failures[:_FAILURES_SHOWN]:
         place = f" on {_one_line(failure.pool)}" if failure.pool else ""
-        cause = _one_line(failure.cause)
+        cause = _one_line(": ".join(filter(None, (failure.cause, failure.stderr))))
         yield Text.assemble(failure.job[:_ID_DIGITS], place, ": ", (cause, "red"))
 
 

@@ -23,6 +23,8 @@ class Failure:
     job: str
     pool: str | None
     cause: str
+    stderr: str = ""
+    """Its last line."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from psesweep.model.limits import MAX_JOBS
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from psesweep.study.workspace import Workspace
 
 AnyPath = str | PathLike[str]
+Answer = TypeVar("Answer")
 
 
 class Study:
@@ -59,16 +60,13 @@ class Study:
         from psesweep.study.rows import Rows
 
         self._reload()
-        table = expand(self._definition, where)
-        for warning in self._definition.warnings:
-            self._notify(f"Warning: {warning}")
-        return Rows(table)
+        return Rows(self._warned(expand(self._definition, where)))
 
     def estimate(self, where: str | None = None) -> Rows:
         from psesweep.study.estimate import estimate
         from psesweep.study.rows import Rows
 
-        return Rows(estimate(self._open(), where))
+        return Rows(self._warned(estimate(self._open(), where)))
 
     def plan(
         self,
@@ -81,7 +79,7 @@ class Study:
     ) -> SweepPlan:
         from psesweep.study.plan import plan
 
-        return plan(
+        planned = plan(
             self._open(),
             planner=planner,
             seconds=seconds,
@@ -89,13 +87,15 @@ class Study:
             seed=seed,
             tradeoff=tradeoff,
         )
+        return self._warned(planned)
 
     def simulate(
         self, runtimes: AnyPath | None = None, *, seed: int = 0, planner: str | None = None
     ) -> Simulation:
         from psesweep.study.simulate import simulate
 
-        return simulate(self._open(), None if runtimes is None else Path(runtimes), seed, planner)
+        file = None if runtimes is None else Path(runtimes)
+        return self._warned(simulate(self._open(), file, seed, planner))
 
     def submit(
         self,
@@ -170,6 +170,12 @@ class Study:
         from psesweep.study.report import report
 
         return report(self._open(), None if path is None else Path(path))
+
+    def _warned(self, answer: Answer) -> Answer:
+        """Some doubts about a sweep, such as duplicate points, show only once it is expanded."""
+        for warning in self._definition.warnings:
+            self._notify(f"Warning: {warning}")
+        return answer
 
     def _reload(self) -> None:
         from psesweep.sweep import load

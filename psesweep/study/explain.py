@@ -108,17 +108,23 @@ def _went_wrong(attempt: Attempt) -> bool:
     return failed or attempt.removed_by_others or attempt.vanished
 
 
+def _recovered(job: JobRecord) -> bool:
+    return job.status is JobStatus.DONE and not job.result_error
+
+
 def _group(
     record: StudyRecord, cause: str, cases: Sequence[tuple[JobRecord, Attempt]]
 ) -> FailureGroup:
+    """Jobs that failed by chance and then succeeded must not hide what the others share."""
     jobs = list({job.id: job for job, _ in cases}.values())
-    job, latest = max(cases, key=lambda case: case[1].ended or 0.0)
+    lasting = [case for case in cases if not _recovered(case[0])] or cases
+    job, latest = max(lasting, key=lambda case: case[1].ended or 0.0)
     places = (attempt.machine or attempt.pool for _, attempt in cases)
     return FailureGroup(
         cause=cause,
         jobs=[each.id for each in jobs],
-        recovered=sum(j.status is JobStatus.DONE and not j.result_error for j in jobs),
-        shared=_shared_values(jobs, record.jobs),
+        recovered=sum(map(_recovered, jobs)),
+        shared=_shared_values([each for each, _ in lasting], record.jobs),
         machines=dict(Counter(filter(None, places)).most_common()),
         detail=job.result_error if latest.state is State.DONE else latest.detail,
         stderr=stderr_tail(record.folder, latest),

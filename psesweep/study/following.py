@@ -89,10 +89,12 @@ class Follower:
     def _save_prospects(self, final: bool) -> None:
         """A finished run's forecast says nothing about jobs that it did not select."""
         loop = self._loop
-        spent = final and self._controller.finished
-        forecast = loop.directions.forecast if loop.directions and not spent else None
+        forecast = loop.directions.forecast if loop.directions else None
+        expected = prospects(loop.steering, forecast, loop.reviewed_at)
+        if final and self._controller.finished:
+            expected |= {"forecast": None, "work_done": None}
         with self._store.transaction():
-            self._store.save_notes(prospects=prospects(loop.steering, forecast, loop.reviewed_at))
+            self._store.save_notes(prospects=expected)
             self._store.save_trails(loop.steering.trails)
         self._saved_review = loop.reviewed_at
 

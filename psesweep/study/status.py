@@ -12,6 +12,7 @@ from psesweep.model.status import Failure, PoolStatus, Status
 from psesweep.model.sweep import Pool
 from psesweep.store.database import Store
 from psesweep.store.lock import writer
+from psesweep.study.explain import stderr_tail
 from psesweep.study.workspace import Workspace
 
 _LATEST_FAILURES = 3
@@ -96,11 +97,14 @@ def summarise(
             )
             for pool in pools
         ),
-        latest_failures=tuple(
-            Failure(a.key.job, a.pool, a.cause or "") for a in failures[:_LATEST_FAILURES]
-        ),
+        latest_failures=tuple(_failure(workspace, a) for a in failures[:_LATEST_FAILURES]),
         followed_by=follower,
     )
+
+
+def _failure(workspace: Workspace, attempt: Attempt) -> Failure:
+    last_line = stderr_tail(workspace.folder, attempt).rpartition("\n")[2]
+    return Failure(attempt.key.job, attempt.pool, attempt.cause or "", last_line)
 
 
 def _unfinished(counts: Mapping[Any, int]) -> bool:

@@ -26,6 +26,8 @@ executable = /bin/sleep
 transfer_executable = false
 arguments = {seconds}
 should_transfer_files = YES
+# Left to find the outputs itself, HTCondor takes a second longer over each job.
+transfer_output_files = ""
 output = plain/$(Process).out
 error = plain/$(Process).err
 log = plain.log
@@ -58,8 +60,6 @@ def race(driver, count, seconds, ours=""):
         driver.pool.tool("condor_wait", "plain.log", cwd=driver.folder)
 
     write_both(driver, count, seconds, ours)
-    # A new pool is slow to make its first matches.
-    time.sleep(20)
     theirs = timed(plain)
     settle(driver.pool)
     mine = timed(driver.run, "submit")

@@ -22,6 +22,7 @@ def test_a_failing_job_is_retried_and_never_held(either):
     (row,) = either.json("results")
     assert (row["status"], row["attempts"], either.runs()) == ("failed", 3, {row["id"]: 3})
     assert "held" not in said
+    assert "exit 3: bad mesh" in said
     for attempt in either.attempts(row["id"]):
         assert (attempt["cause"], attempt["exit_code"]) == ("exit 3", 3)
         assert Path(attempt["folder"], "job.stderr").read_text() == "bad mesh\n"
@@ -132,6 +133,19 @@ def test_one_failure_among_48_leaves_a_whole_table(mock):
         (17, "failed")
     ]
     assert mock.json("explain")[0]["shared"] == {"x": "17"}
+
+
+def test_chance_failures_do_not_hide_what_lasting_ones_share(mock):
+    mock.write(f"""
+        command: |
+          test {{{{ x }}}} != 2 || ls nonesuch || exit 1
+          ! mkdir {mock.folder}/{{{{ id }}}} 2>&1
+        parameters: {{x: [1, 2, 3]}}
+    """)
+    mock.run("submit", status=1)
+    (group,) = mock.json("explain")
+    assert (group["count"], group["recovered"], group["shared"]) == (3, 2, {"x": "2"})
+    assert "nonesuch" in group["stderr"]
 
 
 def test_replicates_have_their_own_seeds_and_keep_them_on_a_retry(mock):
