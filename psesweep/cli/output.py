@@ -13,7 +13,7 @@ import typer
 
 from psesweep.cli.messages import printable, working
 from psesweep.errors import InputError
-from psesweep.model.spelling import as_number
+from psesweep.model.spelling import as_number, visible
 from psesweep.model.table import Cell, Table
 
 
@@ -136,9 +136,7 @@ def _padded(name: str, cells: Sequence[Cell]) -> Iterator[str]:
 
 def _shown(cell: Cell) -> str:
     if isinstance(cell, str):
-        if cell.isprintable():
-            return cell
-        return "".join(char if char.isprintable() else repr(char)[1:-1] for char in cell)
+        return visible(cell)
     if isinstance(cell, float):
         return f"{cell:.0f}" if 1e6 <= abs(cell) < 1e12 else f"{cell:.6g}"
     return "" if cell is None else str(cell).lower()

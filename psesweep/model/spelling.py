@@ -45,6 +45,13 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(choices[:60])}." if choices else "None is defined."
 
 
+def visible(text: str) -> str:
+    """On one line, with every character that does not print spelt out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
 def quoted(text: str) -> str:
     """The user's text for a message: on one line, and cut short."""
     return repr(text[:77] + "..." if len(text) > 80 else str(text))

@@ -18,6 +18,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from psesweep.model.arrays import Floats
+from psesweep.model.spelling import visible
 from psesweep.reporting.numbers import short_number
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -94,7 +95,7 @@ def plain_ticks(axis: Axis, values: Floats) -> None:
 
 def label(text: str, limit: int = 32) -> str:
     """Users' text on one short line. Long names tend to differ at either end, so both stay."""
-    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text) or '""'
+    shown = visible(text) or '""'
     half = (limit - 1) // 2
     return shown if len(shown) <= limit else f"{shown[:half]}…{shown[-half:]}"
 
