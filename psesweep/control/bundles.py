@@ -7,6 +7,8 @@ from typing import Literal, TypeVar
 _AUTO_SECONDS = 300
 _BUNDLES_A_SLOT = 3
 """Several, so that a wrong estimate does not leave one slot working alone at the end."""
+_BRIEF_SECONDS = 10
+"""Below this a bundle's own start costs more than a third round could win."""
 _MOST_MEMBERS = 200
 
 Member = TypeVar("Member")
@@ -15,7 +17,9 @@ Member = TypeVar("Member")
 def bundle_length(setting: float | Literal["auto"], work: float, slots: int) -> float:
     """Seconds to aim for, given the seconds of `work` that are waiting."""
     share = work / max(slots, 1)
-    return min(_AUTO_SECONDS, share / _BUNDLES_A_SLOT) if setting == "auto" else min(setting, share)
+    if setting != "auto":
+        return min(setting, share)
+    return min(max(share / _BUNDLES_A_SLOT, min(share / 2, _BRIEF_SECONDS)), _AUTO_SECONDS)
 
 
 def pack(jobs: Iterable[tuple[Member, Hashable, float]], length: float) -> list[list[Member]]:

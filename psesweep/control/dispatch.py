@@ -52,7 +52,7 @@ class Dispatcher:
             return units
         line = self._orders.next_in_line(site)
         if self._bundling and self._policy.bundle is not None:
-            length = bundle_length(self._policy.bundle, self._orders.seconds_lined_up(), slots)
+            length = bundle_length(self._policy.bundle, self._orders.seconds_waiting(), slots)
             members = list(islice(line, max(_WIDEST_WINDOW - len(queued), 0)))
             if len(members) < min(_WIDEST_WINDOW / 4, self._orders.lined_up(site) / 2):
                 return units

@@ -73,11 +73,9 @@ class Orders:
     def lined_up(self, site: str) -> int:
         return len(self._lines[site])
 
-    def seconds_lined_up(self) -> float:
-        if self._directions is None:
-            return 0.0
-        seconds = self._directions.seconds
-        return float(sum(np.nansum(seconds[list(line)]) for line in self._lines.values()))
+    def seconds_waiting(self) -> float:
+        """Of all jobs that waited at the latest review, queued or not."""
+        return float(np.nansum(self._directions.seconds)) if self._directions else 0.0
 
     def urgent(self, site: str) -> list[Order]:
         return [order for order in self._urgent.values() if order.site == site]

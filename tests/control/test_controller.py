@@ -98,7 +98,7 @@ def test_nothing_is_bundled_until_a_review_has_seen_the_first_timings():
     dispatcher = desk.controller.dispatcher
     assert dispatcher.ready_to_bundle(4)
     assert [len(unit) for unit in dispatcher.due_at("local", 4)] == [1] * 4
-    assert len({attempt.unit for attempt in desk.submit()}) == 12
+    assert len({attempt.unit for attempt in desk.submit()}) == 10
 
 
 def test_a_job_that_keeps_vanishing_comes_to_an_end():
