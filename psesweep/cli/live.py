@@ -88,7 +88,8 @@ class _Panel:
             waited = int(self._clock() - self._opened)
             return Text(f"Preparing the jobs ({duration(waited)})" if waited else "", "dim")
         bar = "#-" if self._console.options.ascii_only else "█░"
-        return Text("\n").join(panel(self._status, min(WIDTH, self._console.width), bar))
+        width, height = self._console.size
+        return Text("\n").join(panel(self._status, min(WIDTH, width), bar, height))
 
 
 class _Log:

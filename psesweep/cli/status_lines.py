@@ -1,29 +1,28 @@
 """A study's status in words: as a panel of lines, or as a few phrases for a log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.text import Text
 
 from psesweep.cli.messages import printable
 from psesweep.model.status import PoolStatus, Status
-from psesweep.model.wording import duration
+from psesweep.model.wording import counted, duration
 
 _BAR_CELLS = 40
 _NAME_CELLS = 28
 _FAILURES_SHOWN = 3
 _ID_DIGITS = 8
+_OTHER_LINES = 5  # two gaps, the pools' header and footer, and the cursor's
 _UNFINISHED = ("running", "queued", "held", "new", "stale")
 _STYLES = {"failed": "red", "held": "yellow", "stale": "yellow"}
 
 
-def panel(status: Status, width: int, bar: str = "#-") -> list[Text]:
+def panel(status: Status, width: int, bar: str = "#-", height: int | None = None) -> list[Text]:
     """The whole status. `bar` holds the characters of a progress bar's full and empty parts."""
-    sections = [
-        [_heading(status), *_progress(status, width, bar)],
-        list(_pools(status.pools)),
-        list(_failures(status)),
-    ]
+    top, bottom = [_heading(status), *_progress(status, width, bar)], list(_failures(status))
+    room = len(status.pools) if height is None else height - len(top + bottom) - _OTHER_LINES
+    sections = [top, list(_pools(status.pools, max(room, 1))), bottom]
     lines = [line for section in sections if section for line in (Text(), *section)]
     return [_fitted(line, width) for line in lines[1:]]
 
@@ -84,8 +83,12 @@ def _eta_range(status: Status) -> str | None:
     return f"{low} to {high}" if low != high else None
 
 
-def _pools(pools: tuple[PoolStatus, ...]) -> Iterator[Text]:
+def _pools(pools: Sequence[PoolStatus], most: int) -> Iterator[Text]:
     if not pools:
+        return
+    if len(pools) > most:
+        yield from _pools(sorted(pools, key=lambda p: (-p.running, -p.done))[:most], most)
+        yield Text(f"and {counted(len(pools) - most, 'more pool')}", "dim")
         return
     names = [_one_line(pool.name) for pool in pools]
     cells = min(_NAME_CELLS, max(map(cell_len, ["Pool", *names])))

@@ -13,7 +13,7 @@ from psesweep.model.table import Cell, Table
 from psesweep.model.wording import counted, duration
 from psesweep.reporting import figures, findings, learning, usage
 from psesweep.reporting.numbers import short_number
-from psesweep.reporting.results import results_table
+from psesweep.reporting.results import results_notices, results_table
 from psesweep.tables import own_name
 
 _JOBS_LISTED = 200
@@ -33,6 +33,7 @@ def render_page(record: StudyRecord, failures: list[FailureGroup]) -> str:
         drawn,
         record=record,
         counts={status.value: counts[status] for status in JobStatus if counts[status]},
+        notices=results_notices(record),
         failures=failures,
         trails=learning.trail_grid(record),
         first_jobs=_first_jobs(record),

@@ -134,6 +134,15 @@ def test_a_terminal_shows_the_wait_before_the_first_status(monkeypatch):
     assert "Preparing the jobs (12 s)" in terminal.getvalue()
 
 
+def test_many_pools_leave_the_busiest_and_the_failures_on_the_screen(monkeypatch):
+    status = changed(pools=tuple(PoolStatus(f"p{n}", 50, n, 0, 0, 1.0) for n in range(40)))
+    drawn = drawn_on_terminal(monkeypatch, status)
+    last = drawn[drawn.rindex("buckling") :]
+    assert last.count("\n") < 24
+    assert all(text in last for text in ("p39", "and 28 more pools", "exit 3"))
+    assert status_text(status).count("1.0x") == 40
+
+
 def test_a_dumb_terminal_gets_plain_lines(monkeypatch):
     drawn = drawn_on_terminal(monkeypatch, RUNNING, TERM="dumb")
     assert "24/48 done" in drawn

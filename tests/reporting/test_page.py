@@ -12,6 +12,7 @@ import pytest
 from psesweep.model.attempts import JobStatus
 from psesweep.reporting.page import render_page
 from tests.reporting import shapes
+from tests.reporting.studies import job, study
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -88,6 +89,13 @@ def test_stale_results_are_charted_only_when_there_are_no_others():
     assert "over 24 jobs" in text
     mixed = dataclasses.replace(record, jobs=[record.jobs[0], *stale[1:]])
     assert "over 1 job " in Page(render_page(mixed, [])).text
+
+
+def test_a_result_that_could_not_be_read_is_not_passed_over():
+    record = study([job({"x": 1}, result_error="r.json: it is empty.")])
+    text = Page(render_page(record, [])).text
+    assert "The result of 1 job could not be read" in text
+    assert "gave no result fields" not in text
 
 
 @pytest.fixture
