@@ -56,8 +56,21 @@ def further_commands(commands: Mapping[str, Source]) -> dict[str, str]:
     return {name: _value(name, value) for name, value in commands.items()}
 
 
+def classad_expressions(commands: Mapping[str, Source]) -> list[Source]:
+    """Those values of a `condor` mapping that HTCondor will parse as expressions."""
+    return [
+        value
+        for name, value in commands.items()
+        if name.lower() in ("requirements", "rank")
+        or (_is_attribute(name) and not _PLAIN_TEXT.fullmatch(value.text))
+    ]
+
+
+def _is_attribute(name: str) -> bool:
+    return name.startswith("+") or name.upper().startswith("MY.")
+
+
 def _value(name: str, value: Source) -> str:
-    # YAML has eaten the quotes of `+JobFlavour: "espresso"`, and the bare word would be undefined.
-    is_attribute = name.startswith("+") or name.upper().startswith("MY.")
+    # `+JobFlavour: espresso` means the word, which as an expression would be undefined.
     text = literal(value)
-    return f'"{text}"' if is_attribute and _PLAIN_TEXT.fullmatch(text) else text
+    return f'"{text}"' if _is_attribute(name) and _PLAIN_TEXT.fullmatch(text) else text

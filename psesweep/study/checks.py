@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from psesweep.backends import condor
 from psesweep.control.requests import Requests
 from psesweep.model.arrays import Ints
 from psesweep.model.inputs import Input
@@ -17,6 +18,7 @@ from psesweep.model.jobs import Jobs
 from psesweep.model.spelling import quoted
 from psesweep.model.sweep import Pool, Size, Source, Sweep
 from psesweep.model.wording import counted
+from psesweep.rendering.submit_text import classad_expressions
 from psesweep.rendering.tasks import Task
 
 _OVERRULE = "To submit all the same, use --skip-checks."
@@ -24,6 +26,21 @@ _SHELL_WORDS = re.compile(
     r"\.|alias|case|cd|command|echo|eval|exec|exit|export|false|for|if|kill|printf|read|set|"
     r"test|trap|true|ulimit|umask|unset|until|wait|while"
 )
+
+
+def check_condor_keys(sweep: Sweep) -> None:
+    for commands in (sweep.condor, *(pool.condor for pool in sweep.pools)):
+        for expression in classad_expressions(commands):
+            condor.check_expression(expression)
+
+
+def check_container(sweep: Sweep) -> None:
+    """A relative path is one of this machine's. Any other may be only the workers'."""
+    image = sweep.recipe.container
+    if not image or "://" in image or os.path.isabs(image) or (sweep.folder / image).exists():
+        return
+    advice = f"For an image in a registry, write docker://{image}."
+    raise sweep.error("container", f"the image {quoted(image)} does not exist. {advice}")
 
 
 def check_pools(pools: Sequence[Pool]) -> None:

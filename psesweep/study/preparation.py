@@ -122,6 +122,9 @@ def prepare(workspace: Workspace, rows: Sequence[int], options: Options) -> Prep
     for warning in workspace.definition.warnings:
         workspace.notify(f"Warning: {warning}")
 
+    if not offline:
+        checks.check_container(sweep)
+        checks.check_condor_keys(sweep)
     pools = workspace.pools if offline else sites.surveyed_pools(sweep)
     if not check:
         pools = tuple(_on_trust(pool, int(jobs.cpus.max())) for pool in pools)

@@ -43,6 +43,9 @@ def test_bad_input_names_its_line_and_cause(mock, line, cause):
     [
         ("resources: {memory: 500GB}", "The largest machine, slot2@localhost"),
         ("resources: {gpus: 1}", "1 GPU"),
+        ("container: python:3.12", "write docker://python:3.12"),
+        ("condor: {requirements: 'Memory >'}", "not a ClassAd expression"),
+        ("condor: {+Note: 'a (b'}", "not a ClassAd expression"),
         ("pools: {a: {constraint: 'PoolName = = 1'}}", "not a ClassAd expression"),
         ("pools: {a: {constraint: 'PoolName == \"nowhere\"'}}", "no machine matches"),
     ],

@@ -16,7 +16,7 @@ STUDIES = Path(__file__).parents[1] / "studies"
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def saved(request, tmp_path):
-    shutil.copytree(STUDIES / f"format-{request.param}", tmp_path, dirs_exist_ok=True)
+    shutil.unpack_archive(STUDIES / f"format-{request.param}.zip", tmp_path)
     return Study(tmp_path / "sweep.yaml", dir=tmp_path / "study")
 
 

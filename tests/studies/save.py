@@ -48,5 +48,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         run(Path(name))
         # These name the machine's own paths, and are never read once their jobs have ended.
-        local = shutil.ignore_patterns("jobs.sub", "*.log", "lock")
-        shutil.copytree(name, Path(__file__).with_name(f"format-{FORMAT_VERSION}"), ignore=local)
+        for pattern in ("jobs.sub", "*.log", "lock"):
+            for file in list(Path(name).rglob(pattern)):
+                file.unlink()
+        shutil.make_archive(str(Path(__file__).with_name(f"format-{FORMAT_VERSION}")), "zip", name)
