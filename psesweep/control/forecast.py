@@ -7,7 +7,7 @@ import numpy as np
 from psesweep.control.progress import remaining
 from psesweep.control.rescue import Restart
 from psesweep.model.arrays import Floats
-from psesweep.model.estimates import Forecast, Running
+from psesweep.model.estimates import Forecast, Running, Runtimes
 from psesweep.model.planning import Plan
 
 _SAMPLES = 200
@@ -18,32 +18,31 @@ _LEAST_COMMON = 0.04
 
 
 def forecast(
-    plan: Plan, sigma: Floats, noise: float, running: Running, restarts: Sequence[Restart]
+    plan: Plan, waiting: Runtimes, running: Running, restarts: Sequence[Restart]
 ) -> Forecast:
-    """`sigma` is each waiting job's on its planned pool, of which `noise` is the job's own."""
+    """The plan gives the waiting jobs' pools and order."""
     rng = np.random.default_rng(0)
     common = rng.standard_normal((_SAMPLES, 1))
     ends = np.maximum(
-        _waiting_end(plan, sigma, noise, common, rng), _running_end(running, restarts, common, rng)
+        _waiting_end(plan, waiting, common, rng), _running_end(running, restarts, common, rng)
     )
     low, middle, high = np.quantile(ends, [0.1, 0.5, 0.9]).tolist()
     return Forecast(middle, low, high)
 
 
-def _waiting_end(
-    plan: Plan, sigma: Floats, noise: float, common: Floats, rng: np.random.Generator
-) -> Floats:
+def _waiting_end(plan: Plan, waiting: Runtimes, common: Floats, rng: np.random.Generator) -> Floats:
     """(samples,) Errors before a job's start even out, as slots share the work. Its own do not."""
-    if not len(sigma):
+    if not len(plan.pool):
         return np.zeros(_SAMPLES)
-    length = plan.end - plan.start
-    doubt = np.sqrt(np.maximum(sigma**2 - noise**2, 0))
+    cells = np.arange(len(plan.pool)), plan.pool
+    length, sigma = waiting.seconds[cells], waiting.sigma[cells]
+    doubt = np.sqrt(np.maximum(sigma**2 - waiting.noise**2, 0))
     shared = max(_COMMON * np.average(doubt, weights=length), _LEAST_COMMON)
     own = np.sqrt(np.maximum(sigma**2 - shared**2, 0))
-    mean_over_median = np.average(np.exp(own**2 / 2), weights=length)
+    stretch = (length * np.exp(own**2 / 2)).sum() / (plan.end - plan.start).sum()
     risky = np.argsort(plan.start + length * np.exp(2 * own))[-_RISKIEST:]
     luck = np.exp(own[risky] * rng.standard_normal((_SAMPLES, len(risky))))
-    ends = plan.start[risky] * mean_over_median + length[risky] * luck
+    ends = plan.start[risky] * stretch + length[risky] * luck
     return np.asarray((ends * np.exp(shared * common)).max(axis=1))
 
 

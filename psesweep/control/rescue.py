@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,22 +12,26 @@ from psesweep.model.arrays import Bools, Floats, Ints
 from psesweep.model.attempts import Attempt, AttemptKey
 from psesweep.model.estimates import Running
 
-_LATE = 1.05
-_HUNG_SIGMAS, _HUNG_OVERRUN = 4.0, np.log(3)
 _MOST_RESCUES = 200
 _MOST_DUPLICATES = 3
-_STAKES = 0.5
+_FEW_CORES = 20
 _LUCK = 0.25
-
-
-class _Nerve(NamedTuple):
-    quantile: float
-    """Of the straggler's remaining time."""
-    gain: float
-    """Remaining time ÷ time to redo, at the least."""
-
-
-_MOVE, _DUPLICATE = _Nerve(0.5, 1.3), _Nerve(0.6, 1.2)
+_QUANTILES = (np.arange(9)[:, None] + 0.5) / 9
+_FORTUNES = np.array([-1.4, -0.55, 0, 0.55, 1.4])[:, None, None]
+"""Equally likely draws from a standard normal."""
+_LEAST_GAIN = 0.03
+"""Of the horizon."""
+_LEAST_TOLL, _CROWDING = 0.06, 2.0
+"""A rescue must also gain a share of the slot time that it takes, which grows with the share of
+attempts that are being rescued already."""
+_BETTER = 1.2
+"""A job moves only to a pool that is this much faster for it."""
+_WILD_SIGMA = 1.0
+_CAUTION = 0.5
+_NEARLY_AS_GOOD, _NEARLY_AS_FAST = 1.05, 1.5
+_STAKES = 0.5
+"""Once a job is found to end late, others are worth rescuing down to this share of its time."""
+_HUNG_SIGMAS, _HUNG_OVERRUN = 4.0, np.log(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,54 +53,75 @@ class Stragglers:
     purse: Purse
 
     def choose(self, ready: tuple[Floats, ...], horizon: float, latency: float) -> list[Restart]:
-        """Work down from the latest, while that still brings the end of the sweep forward.
+        """Work down from the latest, while that is expected to bring the sweep's end forward.
 
         `ready` is when each core comes free, and `horizon` when the waiting jobs will be done.
         """
-        nerve = _DUPLICATE if self.duplicate else _MOVE
-        left = np.where(self.racing, 0, remaining(self.running, nerve.quantile))
-        redo = self._redo(left)
+        lefts = np.where(self.racing, 0, remaining(self.running, _QUANTILES))
+        # A needless duplicate costs less than a needless move, so it takes a gloomier view.
+        likely = lefts[len(lefts) // 2 + self.duplicate]
         free = [times.copy() for times in ready]
-        restarts = []
-        for index in np.argsort(-left)[:_MOST_RESCUES].tolist():
-            if left[index] <= _LATE * horizon:
+        cores = max(sum(map(len, ready)), _FEW_CORES)
+        restarts: list[Restart] = []
+        for index in np.argsort(-likely)[:_MOST_RESCUES].tolist():
+            if likely[index] <= (1 + _LEAST_GAIN) * horizon:
                 break
             width = self.width[index]
             starts = np.array([f[width - 1] if len(f) >= width else np.inf for f in free])
-            ends = np.maximum(starts, latency) + redo[index]
-            saved = np.maximum(left[index] - (ends if self.duplicate else 0), 0)
-            bill = width * redo[index], self.running.pool[index], width * saved
-            ends[~(self.open_to[index] & self.purse.affords(*bill))] = np.inf
-            best = int(ends.argmin())
-            if nerve.gain * ends[best] > left[index]:
-                # One that cannot be helped may still end early, so it only lowers the stakes.
-                horizon = max(horizon, _STAKES * left[index])
-                continue
-            # The first slot to come free takes it, so every pool allowed must be good enough.
-            enough = min(max(_LATE * ends[best], horizon / _LATE), left[index] / nerve.gain)
-            restarts.append(Restart(index, ends <= max(enough, ends[best]), float(ends[best])))
-            self.purse.pay(*bill, restarts[-1].pools)
-            free[best][:width] = ends[best]
-            free[best].sort()
-            horizon = max(horizon, _STAKES * ends[best])
+            toll = _LEAST_TOLL + _CROWDING * (self.racing.sum() / 2 + len(restarts)) / cores
+            found = self._weigh(index, lefts[:, [index]], starts.clip(latency), horizon, toll)
+            if found:
+                restart, best = found
+                restarts.append(restart)
+                free[best][:width] = restart.end
+                free[best].sort()
+            horizon = max(horizon, _STAKES * (restart.end if found else likely[index]))
         return restarts
 
-    def _redo(self, left: Floats) -> Floats:
-        """(attempts, pools) seconds to start again.
+    def _weigh(
+        self, index: int, left: Floats, starts: Floats, horizon: float, toll: float
+    ) -> tuple[Restart, int] | None:
+        """A restart that pays, with its best pool. `left` is (quantiles, 1), `starts` (pools,)."""
+        redos = self._redo(index, left)
+        ends = np.minimum(starts + redos, left) if self.duplicate else starts + redos
+        redo = redos.mean(axis=(0, 1))
+        saved = (left - ends if self.duplicate else left[None]).mean(axis=(0, 1))
+        bill = self.width[index] * redo, self.running.pool[index], self.width[index] * saved
+        if_rescued = np.maximum(ends, horizon).mean(axis=(0, 1)) + toll * redo
+        pays = if_rescued < np.maximum(left, horizon).mean() - _LEAST_GAIN * horizon
+        pays &= self._candidates(index) & self.purse.affords(*bill)
+        if not pays.any():
+            return None
+        best = int(np.where(pays, if_rescued, np.inf).argmin())
+        # The first slot to come free takes it, so every pool allowed must be good enough.
+        pays &= if_rescued <= _NEARLY_AS_GOOD * if_rescued[best]
+        pays &= redo <= _NEARLY_AS_FAST * redo[best]
+        self.purse.pay(*bill, pays)
+        return Restart(index, pays, float(starts[best] + np.median(redos[..., best]))), best
 
-        A job that is late may simply be long, and then it is as long anywhere. A move assumes so,
-        as it throws work away, unless the job is so late that it seems to hang.
-        """
+    def _candidates(self, index: int) -> Bools:
+        """Where runtimes are all but unpredictable, only a far better pool is worth the slot."""
         running = self.running
-        late = overrun(running)
-        hung = (late > _HUNG_SIGMAS * running.sigma) & (late > _HUNG_OVERRUN)
-        if_long = np.maximum((running.elapsed + left) / running.believed, 1)
-        if_unlucky = running.expected / running.believed
-        scale = np.where(hung, if_unlucky, np.sqrt(if_long) if self.duplicate else if_long)
-        seconds = running.afresh.seconds * scale[:, None]
+        seconds = running.afresh.seconds[index]
+        wildness = np.exp(running.sigma[index] - _WILD_SIGMA)
+        margin = wildness if self.duplicate else _BETTER * max(wildness, 1)
+        return np.asarray(self.open_to[index] & (margin * seconds <= seconds[running.pool[index]]))
+
+    def _redo(self, index: int, left: Floats) -> Floats:
+        """(fortunes, quantiles, pools) seconds to start again, for each time that may be `left`.
+
+        A job that is late may simply be long, and then it is long anywhere. A duplicate loses
+        nothing by supposing that a very late one hangs. A job's only move waits out some doubt.
+        """
+        running, afresh = self.running, self.running.afresh
+        sigma, kinship = afresh.sigma[index], running.kinship[index]
+        scale = ((running.elapsed[index] + left) / running.believed[index]) ** kinship
         if not self.duplicate:
-            seconds *= np.exp(running.afresh.sigma / 2)
-        return np.asarray(seconds)
+            scale = scale * np.exp(_CAUTION * np.sqrt(np.maximum(sigma**2 - afresh.noise**2, 0)))
+        elif overrun(running)[index] > max(_HUNG_SIGMAS * running.sigma[index], _HUNG_OVERRUN):
+            scale[:] = running.expected[index] / running.believed[index]
+        fortune = np.exp(sigma * np.sqrt(1 - kinship**2) * _FORTUNES)
+        return np.asarray(afresh.seconds[index] * scale * fortune)
 
 
 def beaten(running: Running) -> list[AttemptKey]:

@@ -17,6 +17,8 @@ from psesweep.model.directions import Directions, Rescue
 from psesweep.model.estimates import Forecast, Runtimes
 from psesweep.model.planning import Plan, Problem
 
+_MOST_CAUTION = 1.0
+
 
 @dataclass(frozen=True, eq=False)
 class Survey:
@@ -32,18 +34,26 @@ class Survey:
     """Otherwise the times are merely in proportion to each other."""
     problem: Problem
 
+    def cautious(self) -> "Survey":
+        """Planning with mean times, which exceed the medians most where the model is in doubt."""
+        return replace(self, problem=replace(self.problem, etc=self.problem.etc * self._caution))
+
+    @property
+    def _caution(self) -> Floats:
+        return np.exp(np.minimum(self.on_slot.sigma, _MOST_CAUTION) ** 2 / 2)
+
     def unhindered(self) -> Problem:
         """The problem if every permitted pool gave cores, as one that gives none yet may."""
         widest = self.outlook.jobs.cpus[self.rows].max(initial=1)
         ready = [np.r_[r, np.zeros(max(widest - len(r), 0))] for r in self.problem.slot_ready]
-        etc = np.where(self.permitted, self.on_slot.seconds, np.inf)
+        unserved = self.permitted & np.isinf(self.problem.etc)
+        etc = np.where(unserved, self.on_slot.seconds, self.problem.etc)
         return replace(self.problem, etc=etc, slot_ready=tuple(ready))
 
     def forecast(self, plan: Plan, restarts: Sequence[Restart] = ()) -> Forecast | None:
         if not self.known:
             return None
-        sigma = self.on_slot.sigma[np.arange(len(self.rows)), plan.pool]
-        return forecast(plan, sigma, self.on_slot.noise, self.outlook.running, restarts)
+        return forecast(plan, self.on_slot, self.outlook.running, restarts)
 
     def restarts(
         self, plan: Plan, ledger: Ledger, permitted: Bools, duplicate: bool
@@ -97,7 +107,8 @@ class Survey:
 
     def _ranks(self, ledger: Ledger) -> Ints:
         level, row_of = self.outlook.level[self.rows], self.outlook.jobs.row_of
-        length = np.exp(np.log(self.seconds).mean(axis=1))
+        # A job in doubt goes early, while there is time for it to prove long.
+        length = np.exp((np.log(self.seconds) + self.on_slot.sigma).mean(axis=1))
         moved = [row_of.get(a.key.job, -1) for a in ledger.live.values() if a.rescue]
         return np.where(np.isin(self.rows, moved), top_rank(level), ranks(level, length))
 

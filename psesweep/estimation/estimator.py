@@ -118,4 +118,5 @@ class Estimator:
             sigma=sigma,
             afresh=self.setbacks.slot_time(row, belief),
             believed=believed + overhead,
+            kinship=self.model.kinship[pool],
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from psesweep.model.spelling import as_number
 
 _MOST_STEPS = 9
 _MOST_CATEGORIES = 24
+_MOST_WORDS = 3
 _MISSING = -1
 
 
@@ -48,7 +49,8 @@ class Space:
     """The distinct points among some entries, and their features.
 
     A numeric parameter gives a smooth trend, and steps for thresholds. A categorical one gives an
-    indicator for each value or, if it has too many for that, a label that is equal or not.
+    indicator for each value or, if it has too many for that, a label that is equal or not. A few
+    words among numbers, such as `auto`, get indicators and leave the numbers their trend.
     """
 
     def __init__(self, columns: Mapping[str, Column], entries: int) -> None:
@@ -61,6 +63,8 @@ class Space:
             codes = column.codes[first]
             if column.numbers is not None and len(column.levels) > 2:
                 self._blocks += _numeric_blocks(column.numbers, codes)
+            elif (numbers := _mostly_numbers(column.levels)) is not None:
+                self._blocks += _mixed_blocks(numbers, codes)
             elif len(column.levels) <= _MOST_CATEGORIES:
                 self._blocks.append(_categorical_block(len(column.levels), codes))
             else:
@@ -132,12 +136,30 @@ def _numeric_blocks(numbers: Floats, codes: Ints) -> list[_Block]:
     return blocks
 
 
+def _mixed_blocks(numbers: Floats, codes: Ints) -> list[_Block]:
+    """`numbers` is NaN for each level that is a word."""
+    word = np.isnan(numbers)
+    as_numeric = np.r_[np.where(word, _MISSING, np.cumsum(~word) - 1), _MISSING]
+    as_category = np.r_[np.where(word, np.cumsum(word), 0), _MISSING]
+    return [
+        *_numeric_blocks(numbers[~word], as_numeric[codes]),
+        _categorical_block(int(word.sum()) + 1, as_category[codes]),
+    ]
+
+
 def _trend(numbers: Floats) -> Floats:
     """Runtimes mostly follow powers of sizes, so sizes go on a log scale."""
     if numbers.min() < 0 or numbers.max() == 0:
         return np.asarray(numbers / max(np.abs(numbers).max(), 1e-300))
     shift = numbers[numbers > 0].min() if numbers.min() == 0 else 0.0
     return np.log(numbers + shift)
+
+
+def _mostly_numbers(levels: list[str]) -> Floats | None:
+    words = list(islice((text for text in levels if as_number(text) is None), _MOST_WORDS + 1))
+    if len(words) > _MOST_WORDS or len(levels) - len(words) < 3:
+        return None
+    return np.array([as_number(text) for text in levels], dtype=float)
 
 
 def _as_numbers(levels: list[str]) -> Floats | None:

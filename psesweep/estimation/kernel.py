@@ -2,7 +2,7 @@
 
 The covariance has a part that all pools share, and a part that holds only within a pool. Each is a
 linear term, for trends and steps that add up, plus a term that decays with distance, for
-parameters that interact. Every feature has its own weight in each.
+parameters that interact. Every feature has its own weight in each, and so has every pool.
 """
 
 from dataclasses import dataclass
@@ -15,6 +15,10 @@ from psesweep.model.arrays import Floats, Ints
 
 _LEVEL_VARIANCE = 2.0
 _LEAST_NOISE = 1e-4
+_JOBS_OWN = 0.9
+"""Of the noise. Runs cannot tell, as few jobs run twice."""
+_UNLEARNED = 0.2
+"""Of the decaying term, at a typical point."""
 
 
 class Inputs(NamedTuple):
@@ -40,9 +44,16 @@ class Kernel:
     """(2,) of the decaying term: shared, and within a pool."""
     pool_level: Floats
     noise: Floats
+    quirk: Floats
+    """(pools,) a factor on the part that holds only within each."""
+    swing: Floats
+    """(pools,) a factor on all that happens in each: some pools feel the parameters more."""
 
-    def between(self, these: Inputs, those: Inputs) -> tuple[Floats, Floats]:
-        """(these, those) covariances: on any two pools, and the extra on the same pool."""
+    def between(self, these: Inputs, those: Inputs, pool: Ints) -> tuple[Floats, Floats]:
+        """(these, those) covariances: on any two pools, and the extra if both are on `pool`.
+
+        `pool` holds one for each of `those`. Like the other covariances, these leave out `swing`.
+        """
         nearness = self.nearness(these.features, those.features)
         shared = (these.features * self.slope) @ those.features.T
         shared += _LEVEL_VARIANCE
@@ -50,46 +61,60 @@ class Kernel:
         for variance, ours, theirs in zip(self.label, these.labels, those.labels, strict=True):
             np.add(shared, variance, out=shared, where=ours[:, None] == theirs)
         within = (these.features * self.pool_slope) @ those.features.T
-        within += self.pool_level
         nearness *= self.bend[1]
         within += nearness
+        within *= self.quirk[pool]
+        within += self.pool_level
         return shared, within
 
     def among(self, runs: Inputs, pool: Ints) -> Floats:
         """(runs, runs) covariance, noise included."""
-        shared, within = self.between(runs, runs)
+        shared, within = self.between(runs, runs, pool)
         np.add(shared, within, out=shared, where=pool[:, None] == pool)
         shared[np.diag_indices_from(shared)] += self.noise + _LEAST_NOISE
         return shared
 
     def variance(self, runs: Inputs) -> Floats:
-        """(runs,) the diagonal of `among`."""
-        constant = self.label.sum() + self.bend.sum() + self.pool_level + self.noise
-        linear = runs.features**2 @ (self.slope + self.pool_slope)
-        return np.asarray(linear + constant + _LEVEL_VARIANCE + _LEAST_NOISE)
+        """(runs, pools) the diagonal of `among`."""
+        squares = runs.features**2
+        shared = squares @ self.slope + self.label.sum() + self.bend[0] + _LEVEL_VARIANCE
+        within = np.outer(squares @ self.pool_slope + self.bend[1], self.quirk) + self.pool_level
+        return np.asarray(shared[:, None] + within + self.noise + _LEAST_NOISE)
 
     def nearness(self, these: Floats, those: Floats) -> Floats:
-        exponent = (these * (2 * self.decay)) @ those.T
-        exponent -= (these**2 @ self.decay)[:, None]
-        exponent -= those**2 @ self.decay
-        return np.asarray(np.exp(exponent, out=exponent))
+        """1 ÷ (1 + squared distance), which lets far points say more than a Gaussian would."""
+        distance = (these * (-2 * self.decay)) @ those.T
+        distance += (these**2 @ self.decay + 1)[:, None]
+        distance += those**2 @ self.decay
+        return np.asarray(np.reciprocal(distance, out=distance))
+
+    @property
+    def kinship(self) -> Floats:
+        """(pools,) the share of a surprise on each that the job would bring to any other pool."""
+        shared = self.label.sum() + _JOBS_OWN * self.noise + _UNLEARNED * self.bend[0]
+        within = (1 - _JOBS_OWN) * self.noise + _UNLEARNED * self.bend[1] * self.quirk
+        return np.asarray(shared / (shared + within))
 
     def gradient(self, runs: Inputs, pool: Ints, pull: Floats) -> Floats:
-        """The gradient of sum(`pull` × `among`) by the log of each field, in order."""
+        """The gradient of sum(`pull` × `among`) by the log of each field but the last, in order."""
         x = runs.features
         nearness = self.nearness(x, x)
-        pull_within = pull * (pool[:, None] == pool)
-        near, near_within = pull * nearness, pull_within * nearness
-        bent = self.bend[0] * near + self.bend[1] * near_within
+        same_pool = pull * (pool[:, None] == pool)
+        within = same_pool * self.quirk[pool]
+        near, near_within = pull * nearness, within * nearness
+        bent = (self.bend[0] * near + self.bend[1] * near_within) * nearness
+        sloped = x * (within @ x) * self.pool_slope
+        quirky = sloped.sum(axis=1) + self.bend[1] * near_within.sum(axis=1)
         return np.concatenate(
             [
                 self.slope * (x * (pull @ x)).sum(axis=0),
-                self.pool_slope * (x * (pull_within @ x)).sum(axis=0),
+                sloped.sum(axis=0),
                 self.decay * 2 * ((x * (bent @ x)).sum(axis=0) - bent.sum(axis=0) @ x**2),
                 self.label * [pull[label[:, None] == label].sum() for label in runs.labels],
                 self.bend * [near.sum(), near_within.sum()],
-                self.pool_level * pull_within.sum(),
+                self.pool_level * same_pool.sum(),
                 self.noise * np.trace(pull),
+                np.bincount(pool, quirky, len(self.quirk)),
             ]
         )
 
@@ -97,28 +122,31 @@ class Kernel:
 class KernelLearner:
     """Finds the most probable kernel, under a prior that ties each parameter's features."""
 
-    def __init__(self, space: Space, surprise: float) -> None:
+    def __init__(self, space: Space, pools: int, surprise: float) -> None:
         """`surprise` scales the variances first expected: 1 where nothing else predicts."""
-        from scipy.linalg import block_diag
+        from scipy.sparse import block_diag, diags_array, eye_array, hstack
 
         labels = np.r_[0.003, np.full(space.label_count - 1, 0.1 * surprise)]
         typical = [
             0.25 * surprise * space.prominence,
-            0.006 * space.prominence,
-            0.15 * space.prominence,
+            0.012 * space.prominence,
+            0.3 * space.prominence,
             labels,
-            np.array([0.04 * surprise, 0.006]),
+            np.array([0.1 * surprise, 0.015]),
             np.array([0.3]),
             np.array([0.01]),
+            np.ones(pools),
+            np.ones(pools),
         ]
         self._typical = np.log(np.concatenate(typical))
         self._splits = np.cumsum([len(field) for field in typical])[:-1]
         blocks = space.block_of[:, None] == np.unique(space.block_of)
         features = len(space.block_of)
-        tied = np.hstack([np.ones((features, 1)), 1.5 * blocks, 1.0 * np.eye(features)])
-        free = np.diag(np.r_[np.full(len(labels) + 2, 1.5), 0.7, 1.5])
-        self._spread: Floats = block_diag(tied, tied, tied, free)
+        tied = hstack([np.ones((features, 1)), 1.4 * blocks, eye_array(features)])
+        free = np.r_[np.full(len(labels) + 2, 1.5), 0.7, 1.5, np.repeat([1.0, 0.15], pools)]
+        self._spread = block_diag([tied, tied, tied, diags_array(free)], "csr")
         self._position = np.zeros(self._spread.shape[1])
+        self._share_of_runs = np.zeros(pools)
 
     @property
     def kernel(self) -> Kernel:
@@ -128,13 +156,20 @@ class KernelLearner:
         """Climb the marginal likelihood of `values`, each with the extra variance `blur`."""
         from scipy.optimize import minimize
 
+        self._share_of_runs = np.bincount(pool, minlength=len(self._share_of_runs)) / len(pool)
+
         def cost(position: Floats) -> tuple[float, Floats]:
             kernel = self._kernel_at(position)
+            swing = kernel.swing[pool]
             precision, log_determinant = invert(kernel.among(runs, pool) + np.diag(blur))
-            weights = precision @ values
+            weights = precision @ (values / swing)
+            misfit = weights * values / swing
             pull = precision - np.outer(weights, weights)
-            slope = self._spread.T @ kernel.gradient(runs, pool, pull) / 2 + position
-            return float(values @ weights + log_determinant + position @ position) / 2, slope
+            by_swing = np.bincount(pool, 1 - misfit, len(kernel.swing))
+            by_swing -= by_swing.sum() * self._share_of_runs
+            slope = self._spread.T @ np.r_[kernel.gradient(runs, pool, pull) / 2, by_swing]
+            total = misfit.sum() + log_determinant + position @ position
+            return float(total / 2 + np.log(swing).sum()), slope + position
 
         self._position = minimize(
             cost, self._position, jac=True, method="L-BFGS-B", options={"maxfun": steps}
@@ -142,7 +177,9 @@ class KernelLearner:
 
     def _kernel_at(self, position: Floats) -> Kernel:
         logs = np.clip(self._typical + self._spread @ position, -20, 5)
-        return Kernel(*np.split(np.exp(logs), self._splits))
+        *others, swing = np.split(logs, self._splits)
+        # Relative to the runs' mean, or a pool with no runs would stand out as the rest drift.
+        return Kernel(*map(np.exp, [*others, swing - swing @ self._share_of_runs]))
 
 
 def invert(covariance: Floats) -> tuple[Floats, float]:

@@ -1,6 +1,6 @@
 """Gaussian-process regression of log runtime on a point and a pool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,8 @@ _RELEARN_GROWTH = 1.4
 _FIRST_STEPS, _LATER_STEPS = 30, 10
 _TRUST_VARIANCE = 0.25
 _USELESS_BLUR = 20.0
+_OUTLYING = 3.0
+"""A run that misses by more than this many variances is trusted less."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,29 +35,37 @@ class Sample:
     def __getitem__(self, index: Ints | Bools) -> "Sample":
         return Sample(*(column[index] for column in vars(self).values()))
 
+    def divided_by(self, scale: Floats) -> "Sample":
+        return replace(self, excess=self.excess / scale, guides=self.guides / scale[:, None])
+
 
 class Posterior:
     """What some runs say about all others."""
 
     def __init__(self, space: Space, kernel: Kernel, sample: Sample) -> None:
-        self._space, self._kernel = space, kernel
+        self._space, self.kernel = space, kernel
+        swing = kernel.swing[sample.pool]
+        sample = sample.divided_by(swing)
         covariance = kernel.among(Inputs.at(space, sample.point), sample.pool)
         doubt = _TRUST_VARIANCE * sample.guides @ sample.guides.T
         values, blur = _fill_in(covariance + doubt, sample)
         telling = np.flatnonzero(blur < _USELESS_BLUR)
-        self.used = telling[np.argsort(sample.pool[telling], kind="stable")]
+        self.used = used = telling[np.argsort(sample.pool[telling], kind="stable")]
         """The sample's entries that count, by pool. The arrays below follow it."""
-        self.sample, self.blur = sample[self.used], blur[self.used]
-        self._inputs = Inputs.at(space, self.sample.point)
-        self._precision, _ = invert(covariance[np.ix_(self.used, self.used)] + np.diag(self.blur))
-        self.correction = _correct_guides(self.sample.guides, self._precision, values[self.used])
+        sample, values, self.blur, swing = sample[used], values[used], blur[used], swing[used]
+        self.point, self.pool = sample.point, sample.pool
+        self._inputs = Inputs.at(space, sample.point)
+        covariance = covariance[np.ix_(used, used)] + np.diag(self.blur)
+        self._precision, _ = invert(covariance)
+        self.correction = _correct_guides(sample.guides, self._precision, values)
         """(guides,) how much more of each guide the runs call for."""
-        self.values = values[self.used] - self.sample.guides @ self.correction
-        self._weights = self._precision @ self.values
-        self.others_mean, variance = left_out(self._precision, self.values, self.blur)
-        misses = np.abs(self.values - self.others_mean) / np.sqrt(variance)
-        self._calibration = _calibration(misses[self.sample.finished])
-        self.others_sigma = self._calibration * np.sqrt(variance)
+        values -= sample.guides @ self.correction
+        mean, variance = left_out(self._precision, values, self.blur)
+        misses = np.abs(values - mean) / np.sqrt(variance)
+        self._weights = _weights(covariance, values, np.where(sample.finished, misses, 0), variance)
+        self._calibration = _calibration(misses[sample.finished], len(np.unique(space.block_of)))
+        self.values, self.others_mean = swing * values, swing * mean
+        self.others_sigma = swing * self._calibration * np.sqrt(variance)
         self.noise = self._calibration * float(np.sqrt(kernel.noise[0] + kernel.label[0]))
 
     def predict(self, points: Ints, pools: int) -> tuple[Floats, Floats]:
@@ -65,16 +75,18 @@ class Posterior:
         for start in range(0, len(points), step):
             chunk = slice(start, start + step)
             self._predict_into(mean[chunk], variance[chunk], points[chunk])
-        return mean, self._calibration * np.sqrt(np.maximum(variance, 1e-6))
+        swing = self.kernel.swing[:pools]
+        return swing * mean, swing * self._calibration * np.sqrt(np.maximum(variance, 1e-6))
 
     def _predict_into(self, mean: Floats, variance: Floats, points: Ints) -> None:
         """The pools share the costly product, so ten cost little more than one."""
         inputs = Inputs.at(self._space, points)
-        shared, within = self._kernel.between(inputs, self._inputs)
+        shared, within = self.kernel.between(inputs, self._inputs, self.pool)
         solved = shared @ self._precision
         mean[:] = (shared @ self._weights)[:, None]
-        variance[:] = (self._kernel.variance(inputs) - np.vecdot(shared, solved))[:, None]
-        edges = np.searchsorted(self.sample.pool, np.arange(mean.shape[1] + 1))
+        variance[:] = self.kernel.variance(inputs)[:, : mean.shape[1]]
+        variance -= np.vecdot(shared, solved)[:, None]
+        edges = np.searchsorted(self.pool, np.arange(mean.shape[1] + 1))
         for pool in range(mean.shape[1]):
             own = slice(edges[pool], edges[pool + 1])
             extra = within[:, own]
@@ -86,9 +98,9 @@ class Posterior:
 class Regression:
     """Fits samples of one space, and learns its kernel anew whenever they have grown enough."""
 
-    def __init__(self, space: Space, surprise: float, lesson_size: int) -> None:
+    def __init__(self, space: Space, pools: int, surprise: float, lesson_size: int) -> None:
         self._space = space
-        self._learner = KernelLearner(space, surprise)
+        self._learner = KernelLearner(space, pools, surprise)
         self._lesson_size = lesson_size
         self._learned_from = 0
 
@@ -99,8 +111,8 @@ class Regression:
             return posterior
         lesson = np.random.default_rng(0).permutation(len(posterior.used))[: self._lesson_size]
         self._learner.learn(
-            Inputs.at(self._space, posterior.sample.point[lesson]),
-            posterior.sample.pool[lesson],
+            Inputs.at(self._space, posterior.point[lesson]),
+            posterior.pool[lesson],
             posterior.values[lesson],
             posterior.blur[lesson],
             _LATER_STEPS if self._learned_from else _FIRST_STEPS,
@@ -130,17 +142,27 @@ def _fill_in(covariance: Floats, sample: Sample) -> tuple[Floats, Floats]:
     return values, blur
 
 
+def _weights(covariance: Floats, values: Floats, misses: Floats, variance: Floats) -> Floats:
+    """Each run's pull on the predictions. An outlier is blurred, to spare its neighbours."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    blur = np.maximum(misses**2 - _OUTLYING, 0) * np.minimum(variance, np.median(variance)) / 2
+    factor = cho_factor((covariance + np.diag(blur)).T, lower=True, check_finite=False)
+    return np.asarray(cho_solve(factor, values, check_finite=False))
+
+
 def _correct_guides(guides: Floats, precision: Floats, values: Floats) -> Floats:
     weighted = guides.T @ precision
     prior = np.eye(guides.shape[1]) / _TRUST_VARIANCE
     return np.asarray(np.linalg.solve(weighted @ guides + prior, weighted @ values))
 
 
-def _calibration(misses: Floats) -> float:
+def _calibration(misses: Floats, blocks: int) -> float:
     """The factor on σ that makes 80% intervals hold 80% of runs left out, given enough runs."""
     if not len(misses):
         return 1.0
     weight = len(misses) / (len(misses) + 30)
-    # The kernel was learned from these same runs, which flatters it, and the more so for few.
-    flattery = 1 + 2.5 / np.sqrt(len(misses))
-    return float(weight * flattery * np.quantile(misses, 0.8) / Z80 + 1 - weight)
+    # The kernel was learned from these same runs, which flatters it: the more so, the fewer they
+    # are and the more it had to choose from.
+    flattery = 1 + (28 + 0.6 * blocks) / (len(misses) + 30)
+    return float(flattery * (weight * np.quantile(misses, 0.8) / Z80 + 1 - weight))

@@ -58,7 +58,9 @@ class RuntimeModel:
         self._prior_noise = _NOISE_HINTED
         if len(history.pool):
             self._learn_history(history, past_points, [pool.name for pool in pools])
-        self._regression = Regression(self._space, 0.3 if self._guided else 1.0, _LESSON)
+        self._regression = Regression(
+            self._space, len(pools), 0.3 if self._guided else 1.0, _LESSON
+        )
         self._posterior: Posterior | None = None
         self._level = 0.0
         self._own: dict[int, tuple[float, float]] = {}
@@ -67,6 +69,11 @@ class RuntimeModel:
     def known(self) -> bool:
         """Whether the estimates are seconds, and not merely in proportion to each other."""
         return self._guided or self._posterior is not None
+
+    @property
+    def kinship(self) -> Floats:
+        """(pools,) the share of a surprise on each that the job would bring to any other pool."""
+        return self._posterior.kernel.kinship if self._posterior else np.ones(self._pools)
 
     def fit(self, runs: Runs) -> None:
         sample = self._prior.sample(
@@ -80,9 +87,8 @@ class RuntimeModel:
         chosen = _choose(runs.pool, runs.finished, self._affordable(_MOST_RUNS))
         sample = replace(sample, excess=sample.excess - self._level)[chosen]
         self._posterior = posterior = self._regression.fit(sample, int(runs.finished.sum()))
-        used = posterior.sample
         mean = self._level + posterior.others_mean
-        mean += self._prior.at(used.point, used.pool, posterior.correction)
+        mean += self._prior.at(posterior.point, posterior.pool, posterior.correction)
         places = chosen[posterior.used].tolist()
         self._own = dict(zip(places, zip(mean, posterior.others_sigma, strict=True), strict=True))
 
@@ -129,7 +135,7 @@ class RuntimeModel:
         sample = prior.sample(points, pool, np.asarray(history.seconds, dtype=float), finished)
         level = sample.excess.mean()
         chosen = _choose(pool, finished, self._affordable(_MOST_HISTORY))
-        posterior = Regression(self._space, 1.0, _HISTORY_LESSON).fit(
+        posterior = Regression(self._space, len(index), 1.0, _HISTORY_LESSON).fit(
             replace(sample, excess=sample.excess - level)[chosen], len(pool)
         )
         everywhere = np.arange(self._space.size)

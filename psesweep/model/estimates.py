@@ -44,6 +44,8 @@ class Running:
     sigma: Floats
     believed: Floats
     """What the model now expects of another such run, having seen this one last so long."""
+    kinship: Floats
+    """The share of its lateness, on a log scale, that it would also show on another pool."""
     afresh: Runtimes
     """To start the job again on each pool."""
 

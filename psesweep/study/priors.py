@@ -1,8 +1,7 @@
 """What steering knows before it sees the present attempts: history, trails and input sizes."""
 
 import os
-import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,11 +12,16 @@ from psesweep.control.ledger import Ledger
 from psesweep.model.arrays import Floats
 from psesweep.model.attempts import Attempt, State
 from psesweep.model.estimates import History
+from psesweep.model.jobs import Jobs
+from psesweep.model.spelling import quoted
 from psesweep.model.sweep import Pool, Source
 from psesweep.store.database import DATABASE, Store
+from psesweep.study.respelling import respelt
 from psesweep.study.steering import Steering
 from psesweep.study.workspace import Workspace
 from psesweep.sweep import read_history
+
+_MOST_LISTED = 10
 
 _Timing = tuple[Mapping[str, str], str, float]
 
@@ -43,22 +47,33 @@ def steering_for(
         jobs,
         pools,
         policy,
-        history=history_of(workspace, outdated),
+        history=history_of(workspace, pools, outdated),
         trails=trails,
         input_bytes=input_bytes(workspace, pools),
-        began=began or stored_began or time.time(),
+        began=began or stored_began,
         seed=seed,
     )
 
 
-def history_of(workspace: Workspace, own: Iterable[Attempt]) -> History | None:
+def history_of(
+    workspace: Workspace, pools: Sequence[Pool], own: Iterable[Attempt]
+) -> History | None:
     """The sweep's `history`, followed by the timings among `own` attempts of this study."""
-    timings = _named_history(workspace) + _study_timings(workspace.folder, own)
+    named = _named_history(workspace)
+    if named is not None:
+        for doubt in _doubts(named, workspace.jobs, pools):
+            workspace.notify(f"Warning: the history {doubt}")
+    timings = (named or []) + _study_timings(workspace.folder, own)
     if not timings:
         return None
     points, pool, seconds = zip(*timings, strict=True)
-    names = {name for point in points for name in point} & workspace.jobs.parameters.keys()
-    return History({name: [p.get(name, "") for p in points] for name in names}, pool, seconds)
+    given = {name for point in points for name in point}
+    parameters = {
+        name: respelt([point.get(name, "") for point in points], values)
+        for name, values in workspace.jobs.parameters.items()
+        if name in given
+    }
+    return History(parameters, respelt(pool, [each.name for each in pools]), seconds)
 
 
 def input_bytes(workspace: Workspace, pools: Sequence[Pool]) -> Floats | None:
@@ -70,10 +85,29 @@ def input_bytes(workspace: Workspace, pools: Sequence[Pool]) -> Floats | None:
     return np.fromiter(sizes, float, len(jobs))
 
 
-def _named_history(workspace: Workspace) -> list[_Timing]:
+def _doubts(timings: Sequence[_Timing], jobs: Jobs, pools: Sequence[Pool]) -> Iterator[str]:
+    if not timings:
+        yield "holds no timings."
+        return
+    given = {name for point, _, _ in timings for name in point} | jobs.derived
+    if lacking := [n for n, v in jobs.parameters.items() if n not in given and len(set(v)) > 1]:
+        yield f"has no column for {_listed(lacking)}, so it takes that to make no difference."
+    names = [pool.name for pool in pools]
+    if gone := set(respelt([pool for _, pool, _ in timings], names)) - {*names, ""}:
+        yield (
+            f"names {_listed(sorted(gone))}, but the pools are {_listed(names)}. Those timings "
+            "only tell how the jobs compare."
+        )
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(quoted, names[:_MOST_LISTED])) + ", ..." * (len(names) > _MOST_LISTED)
+
+
+def _named_history(workspace: Workspace) -> list[_Timing] | None:
     sweep = workspace.sweep
     if sweep.history is None:
-        return []
+        return None
     if table := read_history(sweep):
         points = (
             {name: column[row] for name, column in table.parameters.items()}
@@ -86,7 +120,7 @@ def _named_history(workspace: Workspace) -> list[_Timing]:
             f"the folder {study} holds no study. Name one such as runs/<name>, or a CSV file."
         )
     if study.resolve() == workspace.folder.resolve():
-        return []
+        return None
     with Store.reading(study) as store:
         attempts, mock = store.attempts(), store.note("mock")
     if mock and not workspace.mock:

@@ -10,8 +10,9 @@ import numpy as np
 from psesweep.errors import InputError
 from psesweep.model.arrays import Floats
 from psesweep.model.jobs import Jobs
-from psesweep.model.spelling import as_number, quoted
+from psesweep.model.spelling import quoted
 from psesweep.model.sweep import Pool
+from psesweep.study.respelling import respelt
 from psesweep.tables import Sheet, own_name, read_table
 
 
@@ -31,7 +32,7 @@ def _rows_for(jobs: Jobs, sheet: Sheet) -> list[int]:
         for name, column in jobs.parameters.items()
         if name not in jobs.derived and (name in sheet.columns or len(set(column)) > 1)
     ]
-    columns = [_respelt(sheet.column(name), jobs.parameters[name]) for name in names]
+    columns = [respelt(sheet.column(name), jobs.parameters[name]) for name in names]
     rows_at = defaultdict(list)
     for row in range(len(sheet)):
         rows_at[tuple(column[row] for column in columns)].append(row)
@@ -44,15 +45,3 @@ def _rows_for(jobs: Jobs, sheet: Sheet) -> list[int]:
             raise InputError(f"there is no row for the job with {values}.", sheet.file)
         chosen.append(next(turns[point]))
     return chosen
-
-
-def _respelt(cells: Sequence[str], values: Sequence[str]) -> list[str]:
-    """Numbers as the sweep spells them, since a spreadsheet saves `1e-3` as `0.001`."""
-    known = dict.fromkeys(values)
-    spelling = {number: value for value in known if (number := as_number(value)) is not None}
-    respelt = {
-        cell: spelling.get(number, cell)
-        for cell in set(cells) - known.keys()
-        if (number := as_number(cell)) is not None
-    }
-    return [respelt.get(cell, cell) for cell in cells]

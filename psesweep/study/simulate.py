@@ -71,7 +71,7 @@ def simulate(
     planning.check_planner(policy.planner)
     rows = np.arange(len(jobs))
     check_requests(workspace.sweep, Requests(jobs, pools, policy.caps), rows)
-    history = history_of(workspace, () if runtimes else workspace.ledger.ended)
+    history = history_of(workspace, pools, () if runtimes else workspace.ledger.ended)
     sizes = input_bytes(workspace, pools)
     steering = Steering(jobs, pools, policy, history=history, input_bytes=sizes, seed=seed)
     estimator = steering.estimator

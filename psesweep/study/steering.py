@@ -20,7 +20,7 @@ from psesweep.model.estimates import History, Trail
 from psesweep.model.jobs import Jobs
 from psesweep.model.planning import Plan
 from psesweep.model.sweep import Goals, Policy, Pool
-from psesweep.model.wording import duration
+from psesweep.study.shortfalls import shortfall_sentence
 
 _LIVE_ITERATIONS = 2
 
@@ -35,9 +35,10 @@ class Steering:
         history: History | None = None,
         trails: Sequence[Trail] = (),
         input_bytes: Floats | None = None,
-        began: float = 0.0,
+        began: float | None = None,
         seed: int = 0,
     ) -> None:
+        """A deadline counts from `began` or, without that, from the first survey."""
         self.estimator = Estimator(jobs, pools, history, trails, input_bytes)
         self.pacing = Pacing()
         self.trails = trails
@@ -76,6 +77,7 @@ class Steering:
     ) -> Survey:
         self.learn(ledger, now)
         self._shares.relist(slots)
+        self._began = now if self._began is None else self._began
         estimator, setbacks = self.estimator, self.estimator.setbacks
         outlook = Outlook(
             self._jobs,
@@ -103,6 +105,8 @@ class Steering:
         self, ledger: Ledger, waiting: Ints, permits: Permits, slots: Mapping[str, int], now: float
     ) -> Directions:
         survey, policy = self.survey(ledger, waiting, permits, slots, now), self._policy
+        if self.estimator.timed:
+            survey = survey.cautious()
         plan = self.plan(survey, iterations=_LIVE_ITERATIONS)
         restarts = []
         if policy.stragglers != "wait" and self.estimator.timed:
@@ -130,16 +134,8 @@ class Steering:
         """A sentence for each goal that is out of reach, with the nearest that is not."""
         if not survey.known or not len(survey.rows):
             return []
-        sentences = []
-        for shortfall in planning.shortfalls(survey.problem, plan):
-            asked = getattr(self._policy.goals, shortfall.goal)
-            nearest = asked + shortfall.nearest - shortfall.asked
-            spelt = duration if shortfall.goal == "deadline" else _money
-            sentences.append(
-                f"At the present estimates, the {shortfall.goal} of {spelt(asked)} cannot be met. "
-                f"The nearest that can is {spelt(nearest)}."
-            )
-        return sentences
+        shortfalls = planning.shortfalls(survey.problem, plan)
+        return [shortfall_sentence(shortfall, self._policy.goals) for shortfall in shortfalls]
 
     def predict(self, row: int, pool: str) -> float | None:
         """Expected seconds as of the latest review; None while nothing is known."""
@@ -161,7 +157,3 @@ class Steering:
         ]
         left = np.bincount(np.r_[plan.pool, running.pool], work, len(self._pools))
         self.work_done = self.estimator.share_done(left.astype(float))
-
-
-def _money(amount: float) -> str:
-    return f"{amount:,.2f}" if amount >= 1 else f"{amount:.3g}"

@@ -42,9 +42,8 @@ def timings(count, most_steps):
     rng = np.random.default_rng(0)
     affinity = rng.lognormal(0, 0.3, (4, len(SPEEDS))) / SPEEDS
     yield "mesh,steps,solver,pool,seconds"
-    for mesh, steps, solver, pool in rng.integers(
-        [51, 1, 0, 0], [301, most_steps, 4, 10], (count, 4)
-    ):
+    runs = rng.integers([51, 1, 0, 0], [301, most_steps, 4, len(SPEEDS)], (count, 4))
+    for mesh, steps, solver, pool in runs:
         seconds = (mesh / 100) ** 2.2 * (1000 + steps) * affinity[solver, pool]
         yield f"{mesh},{1000 + steps},{'abcd'[solver]},p{pool},{seconds * rng.lognormal(0, 0.1)}"
 

@@ -1,0 +1,65 @@
+"""What real processes teach, and what a rescue leaves on disk."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+MISLEADING = """
+pools:
+  boastful: {speed: 4, slots: 2, mock: {slowdown: 5}}
+  modest: {speed: 1, slots: 2}
+"""
+
+
+def sleepers(count, more=""):
+    return f"""
+        command: "sleep 0.2; true {{{{ x }}}}"
+        estimate: 0.2
+        parameters: {{x: {{range: [1, {count}, 1]}}}}
+        {more}
+    """
+
+
+def test_a_pool_declared_fast_but_really_slow_loses_its_share(mock):
+    def share(plan):
+        return Counter(job["pool"] for job in plan["jobs"])["boastful"] / len(plan["jobs"])
+
+    mock.write(sleepers(60), MISLEADING)
+    assert share(mock.json("plan")) == pytest.approx(0.8, abs=0.05)
+    mock.run("submit", "--limit", 10)
+    plan = mock.json("plan")
+    assert share(plan) < 0.3
+    pheromone = {trail["pool"]: trail["pheromone"] for trail in plan["trails"]}
+    assert pheromone["boastful"] < pheromone["modest"]
+    stored = dict(mock.stored("SELECT pool, pheromone FROM trails"))
+    assert stored == pytest.approx(pheromone, abs=0.01)
+
+    # Its timings also serve another study, as history.
+    mock.write(sleepers(100, "history: runs/sweep-mock"), MISLEADING + "name: later")
+    assert share(mock.json("plan")) < 0.3
+
+
+@pytest.mark.parametrize("stragglers", ["move", "duplicate"])
+def test_a_rescued_job_keeps_the_outputs_of_exactly_one_attempt(either, stragglers):
+    """On the slow pool job 0 never ends, having written a result that must not count."""
+    either.write(f"""
+        command: |
+          echo '{{"run": "cut short"}}' > r.json
+          if grep -q '^PoolName = "slow"' "$_CONDOR_MACHINE_AD"; then
+            [ {{{{ x }}}} != 0 ] || GATE
+            sleep 1.5
+          fi
+          sleep 0.2; echo '{{"run": "whole"}}' > r.json
+        results: r.json
+        parameters: {{x: [0, 1, 2, 3, 4, 5, 6, 7]}}
+        estimate: 2 if x in (1, 2) else 1.9
+        stragglers: {stragglers}
+    """)
+    said = either.run("submit").stderr
+    rows = either.json("results")
+    assert [(row["status"], row["run"]) for row in rows] == [("done", "whole")] * 8
+    assert f"{'Moving' if stragglers == 'move' else 'Duplicating'} job {rows[0]['id']}" in said
+    states = either.stored(f"SELECT state FROM attempts WHERE job = '{rows[0]['id']}'")
+    assert Counter(state for (state,) in states)["done"] == 1 < len(states)
+    assert "whole" in (either.folder / Path(rows[0]["folder"]) / "r.json").read_text()

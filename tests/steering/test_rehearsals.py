@@ -1,0 +1,126 @@
+"""Whole sweeps in virtual time."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from psesweep.backends.simulated import NEGOTIATION_SECONDS, START_SECONDS, SimulatedPool
+from psesweep.model.attempts import State
+from psesweep.model.sweep import Goals, Policy, Pool
+from psesweep.study.rehearsal import Rehearsal
+from psesweep.study.steering import Steering
+from tests.builders import make_jobs
+
+SIZES = np.tile(np.geomspace(200, 6000, 10), (6, 1)).T.ravel()
+
+
+def rehearsal(policy=None, slow=None, fast=None, pools=None, **columns):
+    """Ascending sizes, on pools that are 4 × apart and do not say so."""
+    pools = pools or [Pool("slow", slots=4), Pool("fast", slots=4)]
+    truth = [
+        SimulatedPool(pool.name, pool.slots, SIZES / speed, **faults or {})
+        for pool, speed, faults in zip(pools, (1, 4), (slow, fast), strict=True)
+    ]
+    return Rehearsal(make_jobs({"size": SIZES}, **columns), pools, truth, policy or Policy(), 1)
+
+
+def steered(case, watch=None):
+    run = case.steered(Steering(case.jobs, case.pools, case.policy, seed=case.seed), watch)
+    assert sorted(stay.job for stay in run.trace if stay.outcome == "done") == case.jobs.ids
+    return run
+
+
+def stays_by_job(run):
+    stays = defaultdict(list)
+    for stay in sorted(run.trace, key=lambda stay: stay.start):
+        stays[stay.job].append(stay)
+    return stays.values()
+
+
+def most_cores(run, pool, width=lambda job: 1):
+    stays = [stay for stay in run.trace if stay.pool == pool]
+    return max(sum(width(s.job) for s in stays if s.start <= at.start < s.end) for at in stays)
+
+
+def test_plain_htcondor_runs_jobs_in_order_and_reuses_a_slot_at_once():
+    jobs, pool = make_jobs({"x": range(3)}), SimulatedPool("a", 1, np.array([30.0, 10, 20]))
+    run = Rehearsal(jobs, [Pool("a", slots=1)], [pool], Policy(), 0).plain()
+    assert START_SECONDS == 20
+    assert [(s.job, s.start, s.end) for s in run.trace] == list(
+        zip(jobs.ids, (0, 50, 80), (50, 80, 120), strict=True)
+    )
+
+
+def test_a_new_slot_waits_for_the_next_negotiation():
+    pool = SimulatedPool("a", 0, np.array([5.0]), resized={70: 1})
+    (stay,) = Rehearsal(make_jobs({"x": [1]}), [Pool("a")], [pool], Policy(), 0).plain().trace
+    assert stay.start == 2 * NEGOTIATION_SECONDS
+
+
+def test_moving_beats_plain_and_never_runs_a_job_twice_at_once_or_thrice():
+    case = rehearsal()
+    run = steered(case)
+    assert case.lower_bound() < run.makespan < 0.75 * case.plain().makespan
+    assert max(map(len, stays_by_job(run))) == 2
+    assert all(a.end <= b.start for stays in stays_by_job(run) for a, b in pairwise(stays))
+
+
+def test_duplicates_overlap_and_exactly_one_attempt_counts():
+    loops = set()
+    run = steered(rehearsal(Policy(stragglers="duplicate")), loops.add)
+    assert any(a.end > b.start for stays in stays_by_job(run) for a, b in pairwise(stays))
+    assert 0 < run.wasted_share < 0.25
+    done = Counter(a.key.job for a in loops.pop().ledger.ended if a.state is State.DONE)
+    assert set(done.values()) == {1}
+
+
+def test_waiting_discards_nothing():
+    assert steered(rehearsal(Policy(stragglers="wait"))).wasted_share == 0
+
+
+def test_wide_jobs_take_their_width():
+    case = rehearsal(cpus=[1, 2, 3] * 20)
+    run = steered(case)
+    widths = dict(zip(case.jobs.ids, case.jobs.cpus, strict=True))
+    assert [most_cores(run, pool, widths.get) for pool in ("slow", "fast")] == [4, 4]
+
+
+def test_on_a_shared_pool_it_plans_with_the_cores_that_it_gets():
+    forecasts = {}
+    case = rehearsal(pools=[Pool("slow", slots=4), Pool("fast", slots=400)], fast={"share": 2})
+    run = steered(case, lambda loop: forecasts.update({loop.reviewed_at: loop.directions.forecast}))
+    assert most_cores(run, "fast") == 2
+    assert run.makespan < 1.2 * case.lower_bound()
+    halfway = min(at for at in forecasts if at > run.makespan / 2)
+    assert halfway + forecasts[halfway].seconds == pytest.approx(run.makespan, rel=0.15)
+
+
+def test_a_pool_that_gives_nothing_does_not_strand_the_jobs_planned_for_it():
+    pools = [Pool("slow", slots=4), Pool("fast", speed=4, slots=40)]
+    case = rehearsal(pools=pools, fast={"share": 0})
+    assert steered(case).makespan < 1.1 * case.lower_bound()
+
+
+def test_long_jobs_learn_to_avoid_a_pool_that_evicts():
+    case = rehearsal(fast={"evict_after": 300})
+    runs = steered(case), case.plain()
+    assert runs[0].makespan < 0.75 * runs[1].makespan
+
+
+@pytest.mark.parametrize("stragglers", ["move", "duplicate"])
+def test_a_budget_holds_from_a_cold_start(stragglers):
+    pools = [Pool("slow", slots=4), Pool("fast", slots=4, cost_per_hour=3600)]
+    run = steered(rehearsal(Policy(stragglers=stragglers, goals=Goals(budget=8000)), pools=pools))
+    assert 5000 < sum(s.end - s.start for s in run.trace if s.pool == "fast") <= 8000
+
+
+def test_a_thrifty_sweep_meets_its_deadline():
+    pools = [Pool("slow", slots=4), Pool("fast", slots=4, cost_per_hour=3600)]
+    case = rehearsal(Policy(goals=Goals({"cost": 1}, deadline=16_000)), pools=pools)
+    thrifty, hasty = steered(case), steered(replace(case, policy=Policy()))
+    assert thrifty.makespan <= 16_000
+    bills = [sum(s.end - s.start for s in r.trace if s.pool == "fast") for r in (thrifty, hasty)]
+    assert bills[0] < 0.75 * bills[1]

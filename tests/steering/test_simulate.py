@@ -1,0 +1,98 @@
+"""`simulate`, and its table of runtimes."""
+
+import csv
+import json
+import os
+
+import pytest
+
+from psesweep import InputError
+
+TRUTH = "exact,n,seconds.slow,seconds.fast\n" + "".join(
+    f"{exact},{n},{n * 100.5},{n * 20}\n" for exact in ("false", "true") for n in (80, 40, 20, 10)
+)
+
+
+@pytest.fixture
+def simulate(study, tmp_path):
+    def with_runtimes(text, more=""):
+        (tmp_path / "truth.csv").write_text(text)
+        return study(more).simulate(tmp_path / "truth.csv")
+
+    return with_runtimes
+
+
+def test_the_document_and_the_trace_agree_and_repeat(study, psesweep, tmp_path):
+    size = {row["id"]: row["n"] for row in study().expand()}
+    (tmp_path / "truth.csv").write_text(TRUTH)
+    command = [
+        "simulate",
+        "sweep.yaml",
+        "--runtimes",
+        "truth.csv",
+        "--trace",
+        "trace.csv",
+        "--format",
+        "json",
+    ]
+    first, second = (psesweep(*command, env=os.environ | {"PYTHONHASHSEED": s}) for s in "12")
+    assert first.stdout == second.stdout
+    document = json.loads(first.stdout)
+    trace = list(csv.DictReader((tmp_path / "trace.csv").read_text().splitlines()))
+    assert list(document) == ["lower_bound", "plain", "psesweep"]
+    assert list(trace[0]) == ["policy", "id", "pool", "start", "end", "outcome"]
+    for policy in ("plain", "psesweep"):
+        stays = [stay for stay in trace if stay["policy"] == policy]
+        held = {"done": 0.0, "discarded": 0.0}
+        for stay in stays:
+            seconds = float(stay["end"]) - float(stay["start"])
+            held[stay["outcome"]] += seconds
+            truth = size[stay["id"]] * {"slow": 100.5, "fast": 20}[stay["pool"]]
+            assert stay["outcome"] != "done" or seconds == pytest.approx(20 + truth)
+        assert sorted(stay["id"] for stay in stays if stay["outcome"] == "done") == sorted(size)
+        assert document[policy]["makespan"] == max(float(stay["end"]) for stay in stays)
+        assert document[policy]["makespan"] >= document["lower_bound"] >= 1600
+    wasted = held["discarded"] / sum(held.values())
+    assert document["psesweep"]["wasted_share"] == pytest.approx(wasted)
+    assert not (tmp_path / "runs").exists()
+
+
+def test_psesweep_never_sees_the_true_runtimes(simulate):
+    def first_wave(text):
+        return {(s.job, s.pool) for s in simulate(text).psesweep.trace if s.start == 0}
+
+    swapped = TRUTH.replace("seconds.slow,seconds.fast", "seconds.fast,seconds.slow")
+    assert first_wave(TRUTH) == first_wave(swapped)
+
+
+def test_without_a_table_the_runtimes_are_drawn_from_the_model(study):
+    swept = study("estimate: 1000 * n")
+    bounds = [swept.simulate(seed=seed).lower_bound for seed in (0, 1)]
+    assert bounds[0] != bounds[1]
+    assert all(1 / 3 < bound / swept.plan().timeline.lower_bound < 3 for bound in bounds)
+
+
+def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_run(simulate):
+    saved = TRUTH.replace("true", "TRUE").replace(",", ";").replace(".0", ",0")
+    assert simulate("\ufeff" + saved + "TRUE;5;1;1\n").document() == simulate(TRUTH).document()
+
+
+def test_replicates_take_their_points_rows_in_turn(simulate):
+    trace = simulate(TRUTH + "true,80,90000,90000\n", "replicates: 2").plain.trace
+    assert sum(stay.end - stay.start > 90_000 for stay in trace) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (TRUTH.replace("true,40", "true,41"), "no row for the job with n = '40', exact = 'true'"),
+        (TRUTH.replace("seconds.fast", "fast"), "no column 'seconds.fast'"),
+        (TRUTH.replace("exact", "precise"), "no column 'exact'"),
+        (TRUTH.replace(",1600", ",0"), "line 2: 'seconds.fast' must be more than 0"),
+        (TRUTH.replace(",1600", ",inf"), "line 2: 'seconds.fast' must be a number"),
+        ("", "empty"),
+    ],
+)
+def test_a_bad_table_is_refused(simulate, text, cause):
+    with pytest.raises(InputError, match=cause):
+        simulate(text)
