@@ -21,11 +21,13 @@ _FORTUNES = np.array([-1.4, -0.55, 0, 0.55, 1.4])[:, None, None]
 """Equally likely draws from a standard normal."""
 _LEAST_GAIN = 0.03
 """Of the horizon."""
-_LEAST_TOLL, _CROWDING = 0.06, 2.0
+_LEAST_SECONDS = 5.0
+"""No smaller gain is worth a second run of the user's program."""
+_LEAST_TOLL, _CROWDING = 0.1, 2.0
 """A rescue must also gain a share of the slot time that it takes, which grows with the share of
 attempts that are being rescued already."""
-_BETTER = 1.2
-"""A job moves only to a pool that is this much faster for it."""
+_BETTER_TO_MOVE, _BETTER_TO_DUPLICATE = 1.2, 1.1
+"""A job starts again only on a pool that is this much faster for it, unless it seems to hang."""
 _WILD_SIGMA = 1.0
 _CAUTION = 0.5
 _NEARLY_AS_GOOD, _NEARLY_AS_FAST = 1.05, 1.5
@@ -64,7 +66,7 @@ class Stragglers:
         cores = max(sum(map(len, ready)), _FEW_CORES)
         restarts: list[Restart] = []
         for index in np.argsort(-likely)[:_MOST_RESCUES].tolist():
-            if likely[index] <= (1 + _LEAST_GAIN) * horizon:
+            if likely[index] <= horizon + _least_gain(horizon):
                 break
             width = self.width[index]
             starts = np.array([f[width - 1] if len(f) >= width else np.inf for f in free])
@@ -88,7 +90,7 @@ class Stragglers:
         saved = (left - ends if self.duplicate else left[None]).mean(axis=(0, 1))
         bill = self.width[index] * redo, self.running.pool[index], self.width[index] * saved
         if_rescued = np.maximum(ends, horizon).mean(axis=(0, 1)) + toll * redo
-        pays = if_rescued < np.maximum(left, horizon).mean() - _LEAST_GAIN * horizon
+        pays = if_rescued < np.maximum(left, horizon).mean() - _least_gain(horizon)
         pays &= self._candidates(index) & self.purse.affords(*bill)
         if not pays.any():
             return None
@@ -103,25 +105,35 @@ class Stragglers:
         """Where runtimes are all but unpredictable, only a far better pool is worth the slot."""
         running = self.running
         seconds = running.afresh.seconds[index]
-        wildness = np.exp(running.sigma[index] - _WILD_SIGMA)
-        margin = wildness if self.duplicate else _BETTER * max(wildness, 1)
-        return np.asarray(self.open_to[index] & (margin * seconds <= seconds[running.pool[index]]))
+        better = _BETTER_TO_DUPLICATE if self.duplicate else _BETTER_TO_MOVE
+        better *= np.exp(max(running.sigma[index] - _WILD_SIGMA, 0))
+        faster = better * seconds <= seconds[running.pool[index]]
+        return np.asarray(self.open_to[index] & (faster | self._hangs(index)))
+
+    def _hangs(self, index: int) -> bool:
+        """Only a duplicate may suppose so: a move would throw away a job that is merely long."""
+        surprising = max(_HUNG_SIGMAS * self.running.sigma[index], _HUNG_OVERRUN)
+        return self.duplicate and bool(overrun(self.running)[index] > surprising)
 
     def _redo(self, index: int, left: Floats) -> Floats:
         """(fortunes, quantiles, pools) seconds to start again, for each time that may be `left`.
 
-        A job that is late may simply be long, and then it is long anywhere. A duplicate loses
-        nothing by supposing that a very late one hangs. A job's only move waits out some doubt.
+        A job that is late may simply be long, and then it is long anywhere. A job's only move
+        waits until the model's doubt is small beside the gain.
         """
         running, afresh = self.running, self.running.afresh
         sigma, kinship = afresh.sigma[index], running.kinship[index]
         scale = ((running.elapsed[index] + left) / running.believed[index]) ** kinship
         if not self.duplicate:
             scale = scale * np.exp(_CAUTION * np.sqrt(np.maximum(sigma**2 - afresh.noise**2, 0)))
-        elif overrun(running)[index] > max(_HUNG_SIGMAS * running.sigma[index], _HUNG_OVERRUN):
+        elif self._hangs(index):
             scale[:] = running.expected[index] / running.believed[index]
         fortune = np.exp(sigma * np.sqrt(1 - kinship**2) * _FORTUNES)
         return np.asarray(afresh.seconds[index] * scale * fortune)
+
+
+def _least_gain(horizon: float) -> float:
+    return max(_LEAST_GAIN * horizon, _LEAST_SECONDS)
 
 
 def beaten(running: Running) -> list[AttemptKey]:

@@ -113,7 +113,8 @@ class Estimator:
             attempts=attempts,
             row=row,
             pool=pool,
-            elapsed=stints["end"] - stints["start"],
+            # A bundle's first job stands for all of it, and the others still count as waiting.
+            elapsed=np.where(stints["bundled"], 0, stints["end"] - stints["start"]),
             expected=expected + overhead,
             sigma=sigma,
             afresh=self.setbacks.slot_time(row, belief),

@@ -1,30 +1,45 @@
-"""Words for a deadline or budget that cannot be met."""
+"""Words for a deadline or budget that will not be met."""
 
 import math
 
-from psesweep.model.sweep import Goals
+from psesweep import planning
+from psesweep.model.planning import Plan, Problem
+from psesweep.model.sweep import Goals, Policy
 from psesweep.model.wording import duration
-from psesweep.planning import Shortfall
 
 _HOUR, _DAY = 3600, 86_400
+_MINDING_GOALS = ("aco", "greedy")
 
 
-def shortfall_sentence(shortfall: Shortfall, goals: Goals) -> str:
-    """`goals` are the sweep's own, of which the shortfall knows only what is left.
+def unmet_goals(problem: Problem, plan: Plan, policy: Policy) -> list[str]:
+    """A sentence for each goal that is out of reach, or that the chosen planner ignores."""
+    planner = policy.planner.text
+    found = planning.shortfalls(problem, plan)
+    sentence = "the {goal} of {asked} cannot be met. The nearest that can is {nearest}."
+    if not found and planner not in _MINDING_GOALS:
+        found = planning.overruns(problem, plan)
+        sentence = (
+            "the planner '{planner}' misses the {goal} of {asked}, at {nearest}. "
+            "The default planner can meet it."
+        )
+    return [
+        "At the present estimates, "
+        + sentence.format(planner=planner, goal=each.goal, **_amounts(each, policy.goals))
+        for each in found
+    ]
+
+
+def _amounts(shortfall: planning.Shortfall, goals: Goals) -> dict[str, str]:
+    """For the whole sweep, of which a problem is only the rest.
 
     The nearest value is rounded up, so that it can be copied into the sweep file.
     """
     asked = getattr(goals, shortfall.goal)
     nearest = asked + shortfall.nearest - shortfall.asked
-    if shortfall.goal == "deadline":
-        step = _HOUR if nearest > _DAY else 60 if nearest > _HOUR else 1
-        texts = duration(asked), duration(_rounded_up(nearest, step))
-    else:
-        texts = f"{asked:,.12g}", f"{_rounded_up(nearest, 0.01):,.2f}"
-    return (
-        f"At the present estimates, the {shortfall.goal} of {texts[0]} cannot be met. "
-        f"The nearest that can is {texts[1]}."
-    )
+    if shortfall.goal == "budget":
+        return {"asked": f"{asked:,.12g}", "nearest": f"{_rounded_up(nearest, 0.01):,.2f}"}
+    step = _HOUR if nearest > _DAY else 60 if nearest > _HOUR else 1
+    return {"asked": duration(asked), "nearest": duration(_rounded_up(nearest, step))}
 
 
 def _rounded_up(amount: float, step: float) -> float:

@@ -20,7 +20,7 @@ from psesweep.model.estimates import History, Trail
 from psesweep.model.jobs import Jobs
 from psesweep.model.planning import Plan
 from psesweep.model.sweep import Goals, Policy, Pool
-from psesweep.study.shortfalls import shortfall_sentence
+from psesweep.study.shortfalls import unmet_goals
 
 _LIVE_ITERATIONS = 2
 
@@ -131,11 +131,9 @@ class Steering:
         )
 
     def unmet_goals(self, survey: Survey, plan: Plan) -> list[str]:
-        """A sentence for each goal that is out of reach, with the nearest that is not."""
         if not survey.known or not len(survey.rows):
             return []
-        shortfalls = planning.shortfalls(survey.problem, plan)
-        return [shortfall_sentence(shortfall, self._policy.goals) for shortfall in shortfalls]
+        return unmet_goals(survey.problem, plan, self._policy)
 
     def predict(self, row: int, pool: str) -> float | None:
         """Expected seconds as of the latest review; None while nothing is known."""

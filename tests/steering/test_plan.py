@@ -75,6 +75,11 @@ def test_a_goal_out_of_reach_is_reported_with_the_nearest(study, goal, nearest, 
     assert not study(HINT + within_reach, PRICED).plan().warnings
 
 
+def test_a_planner_that_ignores_the_budget_is_pointed_out(study):
+    (warning,) = study(HINT + "budget: 4", PRICED).plan(planner="mct").warnings
+    assert "the planner 'mct' misses the budget of 4" in warning
+
+
 def test_the_tradeoff_runs_from_fastest_to_cheapest(study):
     plans = study(HINT, PRICED).plan(tradeoff=True).document()["tradeoff"]
     times, costs = [plan["makespan"] for plan in plans], [plan["cost"] for plan in plans]

@@ -76,6 +76,10 @@ def test_the_forecast_is_a_range_around_the_work_left():
     assert forecast.low < 100 * 120 / (2 * 4 + 4) < forecast.high
 
 
+def test_a_running_bundle_is_not_taken_for_one_overdue_job():
+    assert review([10], [running(0, "b", bundled=True)], now=500).forecast.high < 30
+
+
 class TestRescue:
     def test_a_long_job_on_the_slow_pool_is_sent_to_the_fast_one_ahead_of_the_rest(self):
         directions = review([3000, 100], [running(0, "b")], now=100)
@@ -87,6 +91,7 @@ class TestRescue:
         "case",
         [
             pytest.param({"now": 2600}, id="nearly done"),
+            pytest.param({"sizes": [5], "now": 0.2}, id="only seconds to gain"),
             pytest.param({"policy": Policy(stragglers="wait")}, id="told to wait"),
             pytest.param({"sizes": [3000] + [1000] * 80}, id="the sweep lasts longer anyway"),
             pytest.param({"pools": (replace(FAST, slots=0), SLOW)}, id="no better slot"),

@@ -25,16 +25,8 @@ def simulate(study, tmp_path):
 def test_the_document_and_the_trace_agree_and_repeat(study, psesweep, tmp_path):
     size = {row["id"]: row["n"] for row in study().expand()}
     (tmp_path / "truth.csv").write_text(TRUTH)
-    command = [
-        "simulate",
-        "sweep.yaml",
-        "--runtimes",
-        "truth.csv",
-        "--trace",
-        "trace.csv",
-        "--format",
-        "json",
-    ]
+    files = "--runtimes", "truth.csv", "--trace", "trace.csv"
+    command = "simulate", "sweep.yaml", *files, "--format", "json"
     first, second = (psesweep(*command, env=os.environ | {"PYTHONHASHSEED": s}) for s in "12")
     assert first.stdout == second.stdout
     document = json.loads(first.stdout)
