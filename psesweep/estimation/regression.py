@@ -15,6 +15,7 @@ _RELEARN_GROWTH = 1.4
 _FIRST_STEPS, _LATER_STEPS = 30, 10
 _TRUST_VARIANCE = 0.25
 _USELESS_BLUR = 20.0
+_HUNG = 6.0
 _OUTLYING = 3.0
 """A run that misses by more than this many variances is trusted less."""
 
@@ -63,6 +64,8 @@ class Posterior:
         mean, variance = left_out(self._precision, values, self.blur)
         misses = np.abs(values - mean) / np.sqrt(variance)
         self._weights = _weights(covariance, values, np.where(sample.finished, misses, 0), variance)
+        self.instructive = np.flatnonzero(sample.finished | (misses < _HUNG))
+        """The runs from which to learn a kernel. One that hangs would pass for noise in all."""
         self._calibration = _calibration(misses[sample.finished], len(np.unique(space.block_of)))
         self.values, self.others_mean = swing * values, swing * mean
         self.others_sigma = swing * self._calibration * np.sqrt(variance)
@@ -109,7 +112,7 @@ class Regression:
         posterior = Posterior(self._space, self._learner.kernel, sample)
         if evidence < max(3, _RELEARN_GROWTH * self._learned_from):
             return posterior
-        lesson = np.random.default_rng(0).permutation(len(posterior.used))[: self._lesson_size]
+        lesson = np.random.default_rng(0).permutation(posterior.instructive)[: self._lesson_size]
         self._learner.learn(
             Inputs.at(self._space, posterior.point[lesson]),
             posterior.pool[lesson],
