@@ -16,6 +16,7 @@ _FIRST_STEPS, _LATER_STEPS = 30, 10
 _TRUST_VARIANCE = 0.25
 _USELESS_BLUR = 20.0
 _HUNG = 6.0
+"""An unfinished run this many σ late, with no other like it, says little of other runs."""
 _OUTLYING = 3.0
 """A run that misses by more than this many variances is trusted less."""
 
@@ -63,9 +64,10 @@ class Posterior:
         values -= sample.guides @ self.correction
         mean, variance = left_out(self._precision, values, self.blur)
         misses = np.abs(values - mean) / np.sqrt(variance)
-        self._weights = _weights(covariance, values, np.where(sample.finished, misses, 0), variance)
-        self.instructive = np.flatnonzero(sample.finished | (misses < _HUNG))
+        hung = ~sample.finished & (misses > _HUNG)
+        self.instructive = np.flatnonzero(~hung)
         """The runs from which to learn a kernel. One that hangs would pass for noise in all."""
+        self._weights = _weights(covariance, values, misses * (sample.finished | hung), variance)
         self._calibration = _calibration(misses[sample.finished], len(np.unique(space.block_of)))
         self.values, self.others_mean = swing * values, swing * mean
         self.others_sigma = swing * self._calibration * np.sqrt(variance)
