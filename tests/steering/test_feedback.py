@@ -1,7 +1,6 @@
 """What real processes teach, and what a rescue leaves on disk."""
 
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -42,24 +41,24 @@ def test_a_pool_declared_fast_but_really_slow_loses_its_share(mock):
 
 @pytest.mark.parametrize("stragglers", ["move", "duplicate"])
 def test_a_rescued_job_keeps_the_outputs_of_exactly_one_attempt(either, stragglers):
-    """On the slow pool job 0 never ends, having written a result that must not count."""
+    """The first job on the slow pool never ends, having written a result that must not count."""
     either.write(f"""
         command: |
           echo '{{"run": "cut short"}}' > r.json
           if grep -q '^PoolName = "slow"' "$_CONDOR_MACHINE_AD"; then
-            [ {{{{ x }}}} != 0 ] || GATE
+            if mkdir '{either.folder}/hung'; then LOG; GATE; fi
             sleep 1.5
           fi
           sleep 0.2; echo '{{"run": "whole"}}' > r.json
         results: r.json
         parameters: {{x: [0, 1, 2, 3, 4, 5, 6, 7]}}
-        estimate: 2 if x in (1, 2) else 1.9
         stragglers: {stragglers}
     """)
     said = either.run("submit").stderr
     rows = either.json("results")
     assert [(row["status"], row["run"]) for row in rows] == [("done", "whole")] * 8
-    assert f"{'Moving' if stragglers == 'move' else 'Duplicating'} job {rows[0]['id']}" in said
-    states = either.stored(f"SELECT state FROM attempts WHERE job = '{rows[0]['id']}'")
-    assert Counter(state for (state,) in states)["done"] == 1 < len(states)
-    assert "whole" in (either.folder / Path(rows[0]["folder"]) / "r.json").read_text()
+    (rescued,) = [row for row in rows if row["id"] in either.runs()]
+    assert f"{'Moving' if stragglers == 'move' else 'Duplicating'} job {rescued['id']}" in said
+    states = [attempt["state"] for attempt in either.attempts(rescued["id"])]
+    assert (states[0], states.count("done")) == ("discarded", 1)
+    assert "whole" in (either.folder / rescued["folder"] / "r.json").read_text()
