@@ -13,18 +13,18 @@ from psesweep.planning.protocol import Stop
 ANTS = 24
 OPTIONS = 3
 """Pools between which an ant's local search may move a job."""
-OPEN_JOBS_PER_POOL = 10
+OPEN_JOBS_PER_POOL = 12
 LEAST_OPEN_JOBS = 64
 DISTANT = 0.3
 OPEN_ON_LAST_POOL = 4
-STEPS_PER_POOL = 12
+STEPS_PER_POOL = 16
 TEMPERATURE = 0.02
 """The reduced cost, as a share of the mean job's cost, that makes a pool e times less likely.
 
 The leader's gap to the bound adds to it, since the best plan may waste as much."""
 JITTER = 0.8
 """The σ of the log-normal noise on the temperature, and on the choice of jobs to open."""
-TIE = 0.03
+TIE = 0.02
 """Of its cost, what any move of a job is taken to lose. It makes small jobs the first to open."""
 AMBITION = 0.3
 """The greatest share of the gap to the bound that one iteration tries to close."""

@@ -1,5 +1,6 @@
 """The colony's main loop."""
 
+from itertools import cycle
 from typing import Protocol
 
 from numpy.random import Generator
@@ -15,6 +16,8 @@ from psesweep.planning.evaluator import Assignment, Evaluator
 from psesweep.planning.greedy import best_draft
 from psesweep.planning.protocol import Stop
 
+PATIENCE = 15
+"""Iterations without a better plan, after which a colony has stagnated."""
 _AT_BOUND = 1 + 1e-7
 _EVEN_ENOUGH = 1.001
 _MANY_JOBS_A_SLOT = 16
@@ -27,25 +30,50 @@ class Ants(Protocol):
 
 
 def aco(evaluator: Evaluator, stop: Stop, rng: Generator) -> Assignment:
-    """A MAX-MIN ant system (Stützle and Hoos, 2000) guided by pool prices, with local search."""
+    """A MAX-MIN ant system (Stützle and Hoos, 2000) guided by pool prices, with local search.
+
+    A colony soon settles where the large jobs go. Once it stagnates, a new one starts afresh.
+    """
     draft = best_draft(evaluator, stop)
     best, best_score = Assignment(draft.pool), draft.score
     if evaluator.workload.pools == 1 or stop.out_of_time():
         return best
-    leader, trails = evaluator.plan(best), Trails(evaluator.workload.pheromone)
-    castes = _castes(evaluator, draft, stop, rng)
-    for turn, _ in enumerate(stop):
+    colony = _Colony(evaluator, draft, stop, rng)
+    for _ in stop:
         if evaluator.only_makespan and best_score <= _AT_BOUND:
             break
-        winner = Assignment(castes[turn % len(castes)].forage(leader, trails.level))
-        plan = evaluator.plan(winner)
-        if _ragged(evaluator, plan) and not stop.out_of_time():
-            winner = even_out(evaluator.workload, plan, stop, rng)
-            plan = evaluator.plan(winner)
-        if (score := evaluator.score_plan(plan)) <= best_score:
-            best, best_score, leader = winner, score, plan
-        trails.reinforce(winner.pool)
+        if colony.fruitless == PATIENCE:
+            colony = _Colony(evaluator, draft, stop, rng)
+        winner, score = colony.iterate()
+        if score <= best_score:
+            best, best_score = winner, score
     return best
+
+
+class _Colony:
+    """Castes of ants that take turns, with their trails and the best plan that they have found."""
+
+    def __init__(self, evaluator: Evaluator, draft: Draft, stop: Stop, rng: Generator) -> None:
+        self._evaluator, self._stop, self._rng = evaluator, stop, rng
+        self._castes = cycle(_castes(evaluator, draft, stop, rng))
+        self._trails = Trails(evaluator.workload.pheromone)
+        self._leader, self._score = evaluator.plan(Assignment(draft.pool)), draft.score
+        self.fruitless = 0
+
+    def iterate(self) -> tuple[Assignment, float]:
+        """The best ant's assignment, and its score."""
+        evaluator = self._evaluator
+        winner = Assignment(next(self._castes).forage(self._leader, self._trails.level))
+        plan = evaluator.plan(winner)
+        if _ragged(evaluator, plan) and not self._stop.out_of_time():
+            winner = even_out(evaluator.workload, plan, self._stop, self._rng)
+            plan = evaluator.plan(winner)
+        score = evaluator.score_plan(plan)
+        self.fruitless = 0 if score < self._score else self.fruitless + 1
+        if score <= self._score:
+            self._leader, self._score = plan, score
+        self._trails.reinforce(winner.pool)
+        return winner, score
 
 
 def _castes(evaluator: Evaluator, draft: Draft, stop: Stop, rng: Generator) -> list[Ants]:
