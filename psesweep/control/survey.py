@@ -40,7 +40,7 @@ class Survey:
 
     @property
     def _caution(self) -> Floats:
-        return np.exp(np.minimum(self.on_slot.sigma, _MOST_CAUTION) ** 2 / 2)
+        return np.asarray(np.exp(np.minimum(self.on_slot.sigma, _MOST_CAUTION) ** 2 / 2))
 
     def unhindered(self) -> Problem:
         """The problem if every permitted pool gave cores, as one that gives none yet may."""

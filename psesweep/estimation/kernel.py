@@ -15,6 +15,7 @@ from psesweep.model.arrays import Floats, Ints
 
 _LEVEL_VARIANCE = 2.0
 _LEAST_NOISE = 1e-4
+_MANY_BLOCKS = 50
 _JOBS_OWN = 0.9
 """Of the noise. Runs cannot tell, as few jobs run twice."""
 _UNLEARNED = 0.2
@@ -147,6 +148,8 @@ class KernelLearner:
         self._spread = block_diag([tied, tied, tied, diags_array(free)], "csr")
         self._position = np.zeros(self._spread.shape[1])
         self._share_of_runs = np.zeros(pools)
+        self._tied: int = tied.shape[1]
+        self._crowded = blocks.shape[1] > _MANY_BLOCKS
 
     @property
     def kernel(self) -> Kernel:
@@ -171,9 +174,22 @@ class KernelLearner:
             total = misfit.sum() + log_determinant + position @ position
             return float(total / 2 + np.log(swing).sum()), slope + position
 
-        self._position = minimize(
-            cost, self._position, jac=True, method="L-BFGS-B", options={"maxfun": steps}
-        ).x
+        def climb(start: Floats) -> tuple[float, Floats]:
+            found = minimize(cost, start, jac=True, method="L-BFGS-B", options={"maxfun": steps})
+            return found.fun, found.x
+
+        peaks = [climb(self._position)]
+        if self._crowded:
+            peaks.append(climb(self._heeding_trends(peaks[0][1])))
+        self._position = min(peaks, key=lambda peak: peak[0])[1]
+
+    def _heeding_trends(self, position: Floats) -> Floats:
+        """A start from which to look for interactions among the parameters that matter alone.
+
+        Among very many parameters all points are far apart, and no gradient leads there.
+        """
+        slope, pool_slope, _, rest = np.split(position, self._tied * np.arange(1, 4))
+        return np.r_[slope, pool_slope, slope, np.zeros(len(rest))]
 
     def _kernel_at(self, position: Floats) -> Kernel:
         logs = np.clip(self._typical + self._spread @ position, -20, 5)

@@ -92,6 +92,15 @@ def test_it_learns_interactions_and_knows_how_well(shape):
     assert 0.7 < (miss < Z80 * belief.sigma).mean() < 0.92
 
 
+def test_it_finds_an_interaction_among_ninety_idle_parameters():
+    rng = np.random.default_rng(0)
+    on, size = rng.random((60, 400)) < 0.5, rng.uniform(1, 9, (30, 400)).round(3)
+    truth = np.where(on[0] & (size[0] > 4), 5, 1) * size[1] * rng.lognormal(0, 0.05, 400)
+    jobs = make_jobs({f"p{index}": column for index, column in enumerate([*on, *size])})
+    seconds = believed(jobs, seen=runs(np.arange(160), 0, truth[:160])).seconds[:, 0]
+    assert np.median(np.abs(seconds / truth - 1)[160:]) < 0.12
+
+
 def test_a_word_among_numbers_leaves_them_their_trend():
     jobs = make_jobs({"n": [*SIZES, "auto"]})
     rows = np.r_[0:20:2, 20]
