@@ -19,7 +19,7 @@ def level(delay: Floats, pool: Ints, finish: Floats) -> Ints:
     jobs, pools = delay.shape
     # Giving a job away is a swap with a job of no length, and every pool holds one.
     delay = np.vstack([delay, np.zeros((pools, pools))])
-    pool, finish = np.r_[pool, np.arange(pools)], finish.copy()
+    pool, finish = np.concatenate([pool, np.arange(pools)]), finish.copy()
     for _ in range(MOST_EXCHANGES):
         last = finish.argmax()
         mover = np.flatnonzero(pool[:jobs] == last)
