@@ -232,11 +232,13 @@ class SimulatedBackend:
             self._news += [*exits, *(Lost(key, self._now) for key in entry.keys[len(exits) :])]
             self._busy[pool] -= entry.width
             del self._entries[entry.keys[0]]
+            self._reuse_slot(pool)
         else:
             self._leave(entry, "evicted")
             self._news.append(Evicted(entry.keys[0], self._now))
+            # The job has lost its claim, so it cannot take back the very slot that it left.
+            self._reuse_slot(pool)
             self._line_up(entry)
-        self._reuse_slot(pool)
 
     def _leave(self, entry: _Entry, outcome: Outcome) -> str:
         pool, entry.pool = entry.pool, None

@@ -15,6 +15,7 @@ from psesweep.control.shares import Shares
 from psesweep.control.survey import Survey
 from psesweep.estimation.estimator import Estimator
 from psesweep.model.arrays import Bools, Floats, Ints
+from psesweep.model.attempts import AttemptKey
 from psesweep.model.directions import Directions
 from psesweep.model.estimates import History, Trail
 from psesweep.model.jobs import Jobs
@@ -23,6 +24,7 @@ from psesweep.model.sweep import Goals, Policy, Pool
 from psesweep.study.shortfalls import unmet_goals
 
 _LIVE_ITERATIONS = 2
+_MANY_EVICTIONS = 2
 
 
 class Steering:
@@ -55,14 +57,19 @@ class Steering:
         self._shuffle = np.random.default_rng(seed).permutation(len(jobs))
         self._ended_seen = 0
         self._predicted = np.full((len(jobs), len(pools)), np.nan, dtype=np.float32)
-        self._short_of_cores = self._warned = False
+        self._harried: set[AttemptKey] = set()
+        self._surprised = self._warned = False
 
     def due(self, ledger: Ledger, now: float, urgent: bool) -> bool:
         """`urgent` means that some job cannot be submitted until there has been a review."""
         shares = self._shares
-        self._short_of_cores |= shares.observe(ledger, now)
+        self._surprised |= shares.observe(ledger, now)
+        # Such a job must be re-planned while it waits, or it goes straight back to be evicted.
+        harried = {a.key for a in ledger.waiting_units() if len(a.evictions) >= _MANY_EVICTIONS}
+        self._surprised |= bool(harried - self._harried)
+        self._harried = harried
         idle = bool((shares.busy < shares.usable).any())
-        return self.pacing.due(now, len(ledger.ended), urgent or self._short_of_cores, idle)
+        return self.pacing.due(now, len(ledger.ended), urgent or self._surprised, idle)
 
     def learn(self, ledger: Ledger, now: float) -> None:
         """Bring the estimates, trails and speeds up to date."""
@@ -116,7 +123,7 @@ class Steering:
         self._take_stock(survey, plan)
         left = directions.forecast.seconds if directions.forecast else None
         self.pacing.reviewed(now, len(waiting), len(ledger.ended), left)
-        self._short_of_cores = False
+        self._surprised = False
         if not self._warned and (warnings := self.unmet_goals(survey, plan)):
             self._warned = True
             return replace(directions, warnings=tuple(warnings))

@@ -110,6 +110,18 @@ def test_long_jobs_learn_to_avoid_a_pool_that_evicts():
     assert runs[0].makespan < 0.75 * runs[1].makespan
 
 
+def test_a_lone_job_is_not_left_on_the_pool_that_keeps_evicting_it():
+    pools = [Pool("steady", slots=1), Pool("fickle", speed=4, slots=1)]
+    truth = [
+        SimulatedPool("steady", 1, np.array([4000.0])),
+        SimulatedPool("fickle", 1, np.array([1000.0]), evict_after=100),
+    ]
+    case = Rehearsal(make_jobs({"x": [1]}, estimate=[4000.0]), pools, truth, Policy(), 0)
+    *evicted, done = steered(case).trace
+    assert done.pool == "steady"
+    assert 0 < len(evicted) < 8
+
+
 @pytest.mark.parametrize("stragglers", ["move", "duplicate"])
 def test_a_budget_holds_from_a_cold_start(stragglers):
     pools = [Pool("slow", slots=4), Pool("fast", slots=4, cost_per_hour=3600)]
