@@ -1,5 +1,6 @@
 from psesweep.cli.messages import say, working
 from psesweep.cli.options import Dir, MaxJobs, Mock, SweepFile, Where
+from psesweep.errors import InputError
 from psesweep.model.limits import MAX_JOBS
 from psesweep.model.wording import counted
 from psesweep.study.api import Study
@@ -18,6 +19,16 @@ def cancel(
     Example:
       psesweep cancel sweep.yaml --where "mesh > 100"
     """
+    from psesweep.study.cancel import cancel_in, study_of
+
     with working("Cancelling"):
-        count = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say).cancel(where)
+        try:
+            study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)
+        except InputError as error:
+            if where or not (folder := study_of(sweep_file, dir, mock)):
+                raise
+            say(f"Warning: {error} Cancelling the jobs of {folder} all the same.")
+            count = cancel_in(folder, None)
+        else:
+            count = study.cancel(where)
     say(f"Cancelled {counted(count, 'job')}." if count else "No job was in the queue.")

@@ -1,5 +1,4 @@
 import shlex
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -69,13 +68,15 @@ def submit(
         )
     for file in outcome.submit_files:
         print(printable(str(file)))
-    if not (dry_run or detach):
-        _say_what_next(outcome, sweep_file, dir, mock)
+    arguments = shlex.join([str(sweep_file), *["--dir", str(dir)] * bool(dir), *["--mock"] * mock])
+    if detach and not dry_run:
+        say(f"To follow it: psesweep status {arguments} --watch")
+    elif not dry_run:
+        _say_what_next(outcome, arguments)
     raise typer.Exit(0 if outcome.succeeded else 1)
 
 
-def _say_what_next(outcome: "Outcome", sweep_file: Path, dir: Path | None, mock: bool) -> None:
-    arguments = shlex.join([str(sweep_file), *["--dir", str(dir)] * bool(dir), *["--mock"] * mock])
+def _say_what_next(outcome: "Outcome", arguments: str) -> None:
     counts = outcome.status.counts
     if counts["failed"] or counts["cancelled"]:
         say(f"Why jobs failed: psesweep explain {arguments}")

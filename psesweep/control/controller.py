@@ -122,13 +122,16 @@ class Controller:
 
     def _excuse_if_growing(self, attempt: Attempt) -> Attempt:
         row = self.jobs.row_of.get(attempt.key.job)
-        if attempt.outgrew and row is not None and self._requests.can_grow(row, attempt):
-            request = attempt.outgrew.replace("_", " ").removeprefix("max ")
-            self.notices.append(
-                f"Job {attempt.key.job} was {attempt.cause}. It will run with more {request}."
-            )
+        if not attempt.outgrew or attempt.bundled or row is None:
+            return attempt
+        if larger := self._requests.grown(row, attempt):
+            self.notices.append(f"Job {attempt.key.job} was {attempt.cause}. It now gets {larger}.")
             attempt = replace(attempt, excused=True)
-            self.ledger.put(attempt)
+        else:
+            advice = f"It can be given no more: raise '{attempt.outgrew}' in 'resources' or 'caps'."
+            self.notices.append(f"Job {attempt.key.job} was {attempt.cause}. {advice}")
+            attempt = replace(attempt, detail=f"{(attempt.detail or '').rstrip('.')}. {advice}")
+        self.ledger.put(attempt)
         return attempt
 
     def _pardon(self) -> list[Attempt]:

@@ -10,6 +10,7 @@ from psesweep.model.arrays import Bools, Ints
 from psesweep.model.attempts import Attempt
 from psesweep.model.jobs import Jobs
 from psesweep.model.sweep import Caps, Pool
+from psesweep.model.wording import duration
 
 _GROWTH = 2
 _DEFAULT_CAP = 4
@@ -38,10 +39,13 @@ class Requests:
         cap = self.caps.max_runtime or _DEFAULT_CAP * first
         return max(first, min(_GROWTH * max(outgrown), cap))
 
-    def can_grow(self, row: int, held: Attempt) -> bool:
+    def grown(self, row: int, held: Attempt) -> str | None:
+        """The next request, in words; None if it can be no larger."""
         if held.outgrew == "memory":
-            return self.memory(row, [held]) > held.memory
-        return self.max_runtime(row, [held]) > held.max_runtime
+            memory = self.memory(row, [held])
+            return f"{memory:,} MB" if memory > held.memory else None
+        seconds = self.max_runtime(row, [held])
+        return duration(seconds) if seconds > held.max_runtime else None
 
     def fit(self, rows: Ints, memory: Ints) -> Bools:
         """(rows, pools): whether some machine of the pool is large enough, as far as is known."""

@@ -12,6 +12,9 @@ def keep_stale(ledger: Ledger, jobs: Iterable[str]) -> None:
     """Accept results, and attempts under way, that only an edit has outdated."""
     for job in jobs:
         terms, accepted = ledger.terms_of(job), ledger.accepted(job)
+        if accepted and not any(attempt.live for attempt in ledger.attempts(job)):
+            # A rerun that failed or was cancelled gives way to the result before it.
+            terms = ledger.terms[job] = terms._replace(since=min(terms.since, accepted.key.number))
         for attempt in [a for a in ledger.attempts(job) if a.live or a is accepted]:
             if not ledger.counts_now(attempt) and attempt.key.number >= terms.since:
                 ledger.put(replace(attempt, accepted_for=terms.fingerprint))

@@ -35,6 +35,12 @@ def batch_folder(study: Path, batch: int) -> Path:
     return study / f"jobs/{batch // _BATCHES_IN_GROUP:03}/{batch:05}"
 
 
+def first_unused_batch(study: Path) -> int:
+    """By the folders, so that none is overwritten even if the store has been deleted."""
+    names = (folder.name for folder in study.glob("jobs/*/*"))
+    return max((int(name) + 1 for name in names if name.isdecimal()), default=0)
+
+
 def event_log(study: Path, batch: int, site: str) -> Path:
     """A group of batches shares a log, so that few are open and each is quick to replay."""
     return batch_folder(study, batch).parent / f"{site}.log"

@@ -20,7 +20,7 @@ from psesweep.model.sweep import Pool, Source, Sweep
 from psesweep.model.tokens import machine_list, pool_list, pool_token
 from psesweep.rendering.environment import Templates
 from psesweep.rendering.scripts import job_script
-from psesweep.rendering.submit_text import expression, further_commands, literal
+from psesweep.rendering.submit_text import expression, further_commands, literal, requirement
 from psesweep.rendering.tasks import Task, TaskMaker
 
 SUBMIT_TEMPLATE = "psesweep.sub.j2"
@@ -106,8 +106,8 @@ def container_image(sweep: Sweep) -> str | None:
 
 def _site_variables(sweep: Sweep, pools: Sequence[Pool]) -> dict[str, object]:
     commands = {**sweep.condor, **pools[0].condor}
-    demands = [commands.pop(name) for name in list(commands) if name.lower() == "requirements"]
-    image = container_image(sweep)
+    commands = {name: value for name, value in commands.items() if name.lower() != "requirements"}
+    image, demand = container_image(sweep), requirement(sweep, pools[0])
     return {
         "name": literal(Source(sweep.name, sweep.file, sweep.lines.get("name"))),
         "container": image and literal(Source(image, sweep.file, sweep.lines.get("container"))),
@@ -115,6 +115,6 @@ def _site_variables(sweep: Sweep, pools: Sequence[Pool]) -> dict[str, object]:
             {"token": pool_token(pool.name), "constraint": expression(pool.constraint)}
             for pool in pools
         ],
-        "requirements": expression(demands[-1]) if demands else None,
+        "requirements": demand and expression(demand),
         "commands": further_commands(commands),
     }

@@ -3,7 +3,6 @@
 import posixpath
 from collections import Counter
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from typing import Any
 
 from psesweep.model.attempts import AttemptKey
@@ -34,11 +33,6 @@ def _job(key: AttemptKey, task: Task, uses_left: Counter[str]) -> dict[str, Any]
         last_use = not uses_left[each.snapshot]
         inputs.append({"name": each.name, "snapshot": each.snapshot, "last_use": last_use})
     names = [each.name for each in task.inputs]
-    wanted = [*task.outputs, *task.result_files]
-    # Inputs do not travel back, unless they are outputs too.
-    unwanted = [
-        name for name in names if not any(fnmatchcase(name, w) or name == w for w in wanted)
-    ]
     return {
         "attempt": str(key),
         "argv": task.argv,
@@ -47,6 +41,4 @@ def _job(key: AttemptKey, task: Task, uses_left: Counter[str]) -> dict[str, Any]
         "inputs": inputs,
         "folders": sorted({posixpath.dirname(name) for name in (*names, *task.files)} - {""}),
         "outputs": task.outputs,
-        "unwanted": unwanted,
-        "nested_outputs": [w for w in wanted if any(w.startswith(f"{n}/") for n in unwanted)],
     }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from psesweep.model.spelling import quoted
-from psesweep.model.sweep import Source
+from psesweep.model.sweep import Pool, Source, Sweep
 
 _MACRO = re.compile(r"\$(?=\w*\()")
 # An unknown $$(name) holds the job, and crashes some schedds. No escape works in every place.
@@ -54,6 +54,14 @@ def further_commands(commands: Mapping[str, Source]) -> dict[str, str]:
         if advice := _OURS.get(name.lower()):
             raise value.error(f"psesweep sets the submit command '{name}' itself. {advice}")
     return {name: _value(name, value) for name, value in commands.items()}
+
+
+def requirement(sweep: Sweep, pool: Pool) -> Source | None:
+    """What the `condor` mappings ask of the pool's machines."""
+    commands = {
+        name.lower(): value for name, value in (*sweep.condor.items(), *pool.condor.items())
+    }
+    return commands.get("requirements")
 
 
 def classad_expressions(commands: Mapping[str, Source]) -> list[Source]:

@@ -22,7 +22,6 @@ class Task:
     """Rendered templates, by their name in the job's folder."""
     inputs: Sequence[Input]
     outputs: Sequence[str]
-    result_files: Sequence[str]
     container: str | None
 
     def fingerprint(self) -> str:
@@ -65,13 +64,14 @@ class TaskMaker:
             argv = ["/bin/sh", "-c", self._shell.render(values)]
         else:
             argv = [word.render(values) for word in self._argv]
+        for template in self._result_files:
+            safe_path(template.render(values), template.source)
         return Task(
             argv=argv,
             environment={k: template.render(values) for k, template in self._environment.items()},
             files={name: template.render(values) for name, template in self._files.items()},
             inputs=self.inputs(values),
             outputs=[safe_path(t.render(values), t.source) for t in self._outputs],
-            result_files=[safe_path(t.render(values), t.source) for t in self._result_files],
             container=self._container,
         )
 

@@ -140,7 +140,9 @@ class Store:
         return list(map(attempt_from, self._sql.execute(_ATTEMPTS + where)))
 
     def latest_failures(self, limit: int) -> list[Attempt]:
-        query = f"{_ATTEMPTS} WHERE state = 'failed' ORDER BY ended DESC LIMIT ?"
+        """Of the sweep's jobs that have not succeeded since."""
+        unresolved = "(SELECT status FROM jobs WHERE id = job) != 'done'"
+        query = f"{_ATTEMPTS} WHERE state = 'failed' AND {unresolved} ORDER BY ended DESC LIMIT ?"
         return list(map(attempt_from, self._sql.execute(query, [limit])))
 
     def outcome_counts(self) -> dict[tuple[str, str], int]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection
 from contextlib import closing, suppress
+from pathlib import Path
 
 from psesweep.control.ledger import Ledger
 from psesweep.errors import PoolError
@@ -12,7 +13,7 @@ from psesweep.store.lock import StudyInUseError, request_cancel, writer, writer_
 from psesweep.study import sites
 from psesweep.study.detach import stop_controller
 from psesweep.study.following import CANCELLED
-from psesweep.study.journal import StudyJournal
+from psesweep.study.journal import save_changes
 from psesweep.study.selection import rows_where
 from psesweep.study.workspace import Workspace
 
@@ -22,56 +23,70 @@ _PATIENCE_SECONDS = 120
 def cancel(workspace: Workspace, where: str | None = None) -> int:
     """How many jobs it took out of the queue."""
     ids = None if where is None else [workspace.jobs.ids[r] for r in rows_where(workspace, where)]
-    if not (workspace.folder / DATABASE).exists():
+    return cancel_in(workspace.folder, ids)
+
+
+def study_of(sweep_file: Path, dir: Path | None, mock: bool) -> Path | None:
+    """Found without reading the sweep file, so that a broken one cannot keep jobs running."""
+    found = {}
+    for folder in [dir] if dir else sorted(sweep_file.parent.glob("runs/*/")):
+        with Store.reading(folder) as store:
+            owner, is_mock = store.note("sweep_file"), store.note("mock")
+        if owner and (folder / owner).resolve() == sweep_file.resolve():
+            found[is_mock] = folder.resolve()
+    return found.get(mock) or found.get(True)
+
+
+def cancel_in(study: Path, ids: list[str] | None) -> int:
+    if not (study / DATABASE).exists():
         return 0
     began = time.time()
-    while not (_ask_follower(workspace, ids) or _cancel_directly(workspace, ids)):
+    while not (_ask_follower(study, ids) or _cancel_directly(study, ids)):
         pass  # the lock changed hands meanwhile
-    if where is None:
-        stop_controller(workspace)
-    with Store.reading(workspace.folder) as store:
+    if ids is None:
+        stop_controller(study)
+    with Store.reading(study) as store:
         return store.count_cancelled(since=began - 1)
 
 
-def _ask_follower(workspace: Workspace, ids: list[str] | None) -> bool:
+def _ask_follower(study: Path, ids: list[str] | None) -> bool:
     """False if there is none, or it ends without an answer."""
-    if not writer(workspace.folder):
+    if not writer(study):
         return False
-    request = request_cancel(workspace.folder, ids)
+    request = request_cancel(study, ids)
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while request.exists() and (follower := writer(workspace.folder)):
+    while request.exists() and (follower := writer(study)):
         if time.monotonic() > deadline:
             raise PoolError(f"{follower} has been asked, but has not yet removed the jobs.")
         time.sleep(0.1)
     answered = not request.exists()
     request.unlink(missing_ok=True)
-    while ids is None and writer(workspace.folder) and time.monotonic() < deadline:
+    while ids is None and writer(study) and time.monotonic() < deadline:
         time.sleep(0.1)  # so that a `submit` straight after this finds the study free
     return answered
 
 
-def _cancel_directly(workspace: Workspace, ids: list[str] | None) -> bool:
+def _cancel_directly(study: Path, ids: list[str] | None) -> bool:
     with (
         suppress(StudyInUseError),
-        writer_lock(workspace.folder, "'psesweep cancel'"),
-        Store.writing(workspace.folder) as store,
+        writer_lock(study, "'psesweep cancel'"),
+        Store.writing(study) as store,
     ):
-        _remove(workspace, store, None if ids is None else set(ids))
+        _remove(study, store, None if ids is None else set(ids))
         return True
     return False
 
 
-def _remove(workspace: Workspace, store: Store, jobs: Collection[str] | None) -> None:
+def _remove(study: Path, store: Store, jobs: Collection[str] | None) -> None:
     attempts, terms = store.attempts(only_under_way=True), store.terms(only_under_way=True)
-    ledger = Ledger(attempts, terms, workspace.sweep.policy.retries)
+    ledger = Ledger(attempts, terms, store.note("retries"))
     doomed = [a for a in ledger.live.values() if jobs is None or a.key.job in jobs]
     if not doomed:
         return
     ledger.stop(doomed, State.CANCELLED, CANCELLED)
-    journal = StudyJournal(workspace, store, ledger, None)
-    journal.commit(ledger.take_changes())
+    _commit(store, ledger)
     stopping = [attempt for attempt in ledger.live.values() if attempt.stopping]
-    with closing(sites.backend_of(store, workspace.folder, workspace.known_pools)) as backend:
+    with closing(sites.backend_of(store, study, sites.noted_pools(store))) as backend:
         backend.adopt(stopping)
         backend.remove(stopping)
         deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -81,4 +96,9 @@ def _remove(workspace: Workspace, store: Store, jobs: Collection[str] | None) ->
             backend.wait(0.1)
             for event in backend.poll():
                 ledger.apply(event)
-            journal.commit(ledger.take_changes())
+            _commit(store, ledger)
+
+
+def _commit(store: Store, ledger: Ledger) -> None:
+    with store.transaction():
+        save_changes(store, ledger, ledger.take_changes())

@@ -1,31 +1,20 @@
-"""Faults that would otherwise show only as jobs that fail, or wait for ever."""
+"""Faults that would otherwise show only as jobs that wait for ever."""
 
 import os
-import re
-import shlex
-import shutil
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
 from psesweep.backends import condor
 from psesweep.control.requests import Requests
 from psesweep.model.arrays import Ints
-from psesweep.model.inputs import Input
 from psesweep.model.jobs import Jobs
 from psesweep.model.spelling import quoted
-from psesweep.model.sweep import Pool, Size, Source, Sweep
+from psesweep.model.sweep import Pool, Size, Sweep
 from psesweep.model.wording import counted
-from psesweep.rendering.submit_text import classad_expressions
-from psesweep.rendering.tasks import Task
+from psesweep.rendering.submit_text import classad_expressions, requirement
 
-_OVERRULE = "To submit all the same, use --skip-checks."
-_SHELL_WORDS = re.compile(
-    r"\.|alias|case|cd|command|echo|eval|exec|exit|export|false|for|if|kill|printf|read|set|"
-    r"test|trap|true|ulimit|umask|unset|until|wait|while"
-)
+OVERRULE = "To submit all the same, use --skip-checks."
 
 
 def check_condor_keys(sweep: Sweep) -> None:
@@ -43,13 +32,18 @@ def check_container(sweep: Sweep) -> None:
     raise sweep.error("container", f"the image {quoted(image)} does not exist. {advice}")
 
 
-def check_pools(pools: Sequence[Pool]) -> None:
+def check_pools(sweep: Sweep, pools: Sequence[Pool]) -> None:
     for pool in pools:
         if not pool.sizes:
             raise pool.constraint.error(
                 f"no machine matches the constraint {quoted(pool.constraint.text)} of pool "
-                f"'{pool.name}'. 'psesweep pools' lists the machines. {_OVERRULE}"
+                f"'{pool.name}'. 'psesweep pools' lists the machines. {OVERRULE}"
             )
+    demands = [(pool, requirement(sweep, pool)) for pool in pools]
+    unmet = [demand for p, demand in demands if demand and not condor.may_meet(p, demand.text)]
+    if len(unmet) == len(pools):
+        cause = f"no machine of the pools meets the requirements {quoted(unmet[0].text)}."
+        raise unmet[0].error(f"{cause} {OVERRULE}")
 
 
 def check_requests(sweep: Sweep, requests: Requests, rows: Ints) -> None:
@@ -63,44 +57,6 @@ def check_requests(sweep: Sweep, requests: Requests, rows: Ints) -> None:
             f"{jobs.ids[homeless[0]]}, which asks for {_described(need)}. "
             f"{_largest(requests.pools, need)}",
         )
-
-
-def check_program(sweep: Sweep, task: Task) -> None:
-    """The command's first word must be an input or, as far as can be told here, installed."""
-    command = sweep.recipe.command
-    source = command if isinstance(command, Source) else command[0]
-    program = _first_word(task.argv[-1]) if isinstance(command, Source) else task.argv[0]
-    if not program:
-        return
-    local = _local_file(task, os.path.normpath(program))
-    if "/" in program and not os.path.isabs(program):
-        if local is None and os.path.normpath(program) not in task.files:
-            raise source.error(f"the job's folder will not hold {program}. Add it to 'inputs'.")
-        if local and not os.access(local, os.X_OK):
-            raise source.error(
-                f"{local} is not executable. Run: chmod +x {shlex.quote(str(local))}"
-            )
-    elif not (task.container or "PATH" in task.environment or shutil.which(program)):
-        advice = f"For the input of that name, write ./{program}." if local else _OVERRULE
-        raise source.error(f"this machine has no program {quoted(program)}. {advice}")
-
-
-def _first_word(script: str) -> str | None:
-    """None unless the script plainly starts with a program."""
-    with suppress(ValueError):
-        word = next(iter(shlex.split(script, comments=True)), "")
-        is_function = re.match(r"\s*\w+\s*\(", script)
-        if re.fullmatch(r"[\w./+-]+", word) and not (_SHELL_WORDS.fullmatch(word) or is_function):
-            return word
-    return None
-
-
-def _local_file(task: Task, name: str) -> Path | None:
-    def original(each: Input) -> Path:
-        return each.path / os.path.relpath(name, each.name)
-
-    holders = (each for each in task.inputs if Path(name).is_relative_to(each.name))
-    return next((original(each) for each in holders if original(each).is_file()), None)
 
 
 def _size_of(jobs: Jobs, row: np.integer) -> Size:
@@ -119,7 +75,7 @@ def _largest(pools: Sequence[Pool], need: Size) -> str:
         return f"The largest pool, '{pool.name}', has {counted(pool.slots or 0, 'slot')}."
     size, pool = max(machines, key=lambda machine: nearness(machine[0]))
     name = f"{pool.sizes[size]} in pool '{pool.name}'"
-    return f"The largest machine, {name}, has {_described(size)}. {_OVERRULE}"
+    return f"The largest machine, {name}, has {_described(size)}. {OVERRULE}"
 
 
 def _described(size: Size) -> str:

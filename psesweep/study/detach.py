@@ -58,10 +58,7 @@ def start_controller(workspace: Workspace, jobs: Sequence[str], options: Options
             workspace.notify("The controller is queued, but has not started yet.")
             break
         time.sleep(0.1)
-    workspace.notify(
-        f"Detached. Follow it with 'psesweep status --watch'; its messages go to "
-        f"{shown(folder / 'log')}."
-    )
+    workspace.notify(f"Detached. The controller's messages go to {shown(folder / 'log')}.")
 
 
 def read_orders(file: Path, notify: Notify) -> tuple[Workspace, Options]:
@@ -73,14 +70,17 @@ def read_orders(file: Path, notify: Notify) -> tuple[Workspace, Options]:
     return workspace, Options(Choice(only=orders["jobs"]), *orders["options"])
 
 
-def stop_controller(workspace: Workspace) -> None:
+def stop_controller(study: Path) -> None:
     """For one that is queued, or between two runs, and so cannot be asked."""
-    if not workspace.mock and (workspace.folder / _FOLDER).exists():
-        condor.Schedd(condor.Route(), _tag(workspace)).remove([condor.CONTROLLER_UNIT])
+    with Store.reading(study) as store:
+        tag, mock = store.note("tag"), store.note("mock")
+    if not mock and (study / _FOLDER).exists():
+        condor.Schedd(condor.Route(), tag).remove([condor.CONTROLLER_UNIT])
 
 
 def _queue(workspace: Workspace, templates: Templates, folder: Path) -> None:
-    tag = _tag(workspace)
+    with Store.reading(workspace.folder) as store:
+        tag = store.note("tag")
     schedd = condor.Schedd(condor.Route(), tag)
     schedd.remove([condor.CONTROLLER_UNIT])
     variables = {
@@ -90,8 +90,3 @@ def _queue(workspace: Workspace, templates: Templates, folder: Path) -> None:
         "unit": condor.CONTROLLER_UNIT,
     }
     schedd.submit(templates.render("controller.sub.j2", variables))
-
-
-def _tag(workspace: Workspace) -> str:
-    with Store.reading(workspace.folder) as store:
-        return str(store.note("tag"))

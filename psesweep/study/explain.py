@@ -13,7 +13,7 @@ from psesweep.model.attempts import Attempt, JobStatus, State
 from psesweep.model.batches import attempt_folder, batch_folder
 from psesweep.model.record import FailureGroup, JobRecord, StudyRecord
 from psesweep.model.spelling import quoted
-from psesweep.model.sweep import STDERR_FILE
+from psesweep.model.sweep import STDERR_FILE, STDOUT_FILE
 from psesweep.model.table import Table
 from psesweep.store.database import Store
 from psesweep.store.lock import writer
@@ -92,15 +92,21 @@ def story(workspace: Workspace, prefix: str) -> Story:
 
 
 def stderr_tail(study: Path, attempt: Attempt) -> str:
-    """The end of the job's standard error, or else of its script's."""
-    script_errors = batch_folder(study, attempt.batch) / f"{attempt.unit}.err"
-    for path in (attempt_folder(study, attempt) / STDERR_FILE, script_errors):
-        if path.is_file():
-            with path.open("rb") as file:
-                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-                lines = file.read().decode(errors="replace").strip("\n").splitlines()
-            return "\n".join(lines[-_TAIL_LINES:])
-    return ""
+    """The end of the job's standard error, or its script's. Some programs complain on stdout."""
+    folder = attempt_folder(study, attempt)
+    errors = _tail(folder / STDERR_FILE) or _tail(folder.with_name(f"{attempt.unit}.err"))
+    if not errors and attempt.exit_code and (output := _tail(folder / STDOUT_FILE)):
+        return f"(nothing on standard error; standard output ends:)\n{output}"
+    return errors
+
+
+def _tail(path: Path) -> str:
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        lines = file.read().decode(errors="replace").strip("\n").splitlines()
+    return "\n".join(lines[-_TAIL_LINES:])
 
 
 def _went_wrong(attempt: Attempt) -> bool:

@@ -23,11 +23,16 @@ def write_batch(renderer: BatchRenderer, batch: Batch, study: Path, study_tag: s
     return folder
 
 
+def save_changes(store: Store, ledger: Ledger, attempts: Sequence[Attempt]) -> None:
+    """The attempts, with the statuses that follow from them. The caller holds a transaction."""
+    store.save_attempts(attempts)
+    store.save_statuses({a.key.job: ledger.status(a.key.job) for a in attempts})
+
+
 class StudyJournal:
     def __init__(
-        self, workspace: Workspace, store: Store, ledger: Ledger, renderer: BatchRenderer | None
+        self, workspace: Workspace, store: Store, ledger: Ledger, renderer: BatchRenderer
     ) -> None:
-        """With no `renderer` it can record, but not submit."""
         self.unreadable = 0
         self._workspace = workspace
         self._store = store
@@ -35,15 +40,12 @@ class StudyJournal:
         self._renderer = renderer
 
     def stage(self, batch: Batch) -> None:
-        assert self._renderer is not None
         write_batch(self._renderer, batch, self._workspace.folder, self._store.note("tag"))
 
     def commit(self, attempts: Sequence[Attempt]) -> None:
         results = self._results([a for a in attempts if a.state is State.DONE])
-        statuses = {a.key.job: self._ledger.status(a.key.job) for a in attempts}
         with self._store.transaction():
-            self._store.save_attempts(attempts)
-            self._store.save_statuses(statuses)
+            save_changes(self._store, self._ledger, attempts)
             self._store.save_results(self._workspace.definition.results.digest, results)
         for attempt in attempts:
             if not attempt.live:

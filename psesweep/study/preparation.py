@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import metadata
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from psesweep.store.database import Store, StoredJob
 from psesweep.store.inputs import Inputs, snapshot, stat_signature
 from psesweep.study import checks, sites
 from psesweep.study.options import Options
+from psesweep.study.program import check_program
 from psesweep.study.workspace import Workspace
 from psesweep.sweep import near_misses
 
@@ -102,6 +104,8 @@ class Preparation:
             "tag": store.note("tag") or uuid.uuid4().hex[:16],
             "began": store.note("began") or time.time(),
             "mock": self.workspace.mock,
+            "folder": str(folder),
+            "retries": self.workspace.sweep.policy.retries,
             "sweep_file": os.path.relpath(file, folder) if file else store.note("sweep_file"),
         }
 
@@ -117,9 +121,9 @@ def prepare(workspace: Workspace, rows: Sequence[int], options: Options) -> Prep
     signature = stat_signature(sweep.folder, inputs.texts)
     pools = sweep.pools or (Pool("any"),)
     BatchRenderer(sweep, jobs, pools, tasks, workspace.folder).check(pools[0])
-    for row in rows[:: max(len(rows) // _PROGRAMS_CHECKED, 1)] if check else ():
-        checks.check_program(sweep, tasks.task(jobs.values(row)))
-    for warning in workspace.definition.warnings:
+    sample = rows[:: max(len(rows) // _PROGRAMS_CHECKED, 1)] if check else ()
+    doubts = [check_program(sweep, tasks.task(jobs.values(row))) for row in sample]
+    for warning in (*workspace.definition.warnings, *islice(filter(None, doubts), 1)):
         workspace.notify(f"Warning: {warning}")
 
     if not offline:
@@ -129,7 +133,7 @@ def prepare(workspace: Workspace, rows: Sequence[int], options: Options) -> Prep
     if not check:
         pools = tuple(_on_trust(pool, int(jobs.cpus.max())) for pool in pools)
     elif not offline:
-        checks.check_pools(pools)
+        checks.check_pools(sweep, pools)
     requests = Requests(jobs, pools, sweep.policy.caps)
     checks.check_requests(sweep, requests, np.array(rows, dtype=np.int64))
     return Preparation(workspace, requests, inputs, tasks, fingerprints, signature)

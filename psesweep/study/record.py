@@ -67,8 +67,9 @@ def _result(
     if accepted.key in stored:
         return stored[accepted.key], None
     values = {"id": job.id, "replicate": str(job.replicate), "seed": str(job.seed)}
+    if not (folder := attempt_folder(workspace.folder, accepted)).exists():
+        return {}, "its folder is gone; 'psesweep submit --rerun' makes it again"
     try:
-        folder = attempt_folder(workspace.folder, accepted)
         return workspace.definition.results.read(folder, values | dict(job.parameters)), None
     except UnreadableResult as error:
         return {}, str(error)

@@ -38,9 +38,10 @@ class Choice:
         tried = [ids[row] for row in rows if ledger.attempts(ids[row])]
         if self.keep_stale:
             keep_stale(ledger, tried)
-        if self.rerun or self.retry_failed:
-            self._reopen(ledger, [ids[row] for row in rows], priority[list(rows)].tolist())
         workspace.notify(f"{workspace.sweep.name}: {tally(ledger, (ids[row] for row in rows))}")
+        if self.rerun or self.retry_failed:
+            again = self._reopen(ledger, [ids[row] for row in rows], priority[list(rows)].tolist())
+            workspace.notify(f"Running {counted(again, 'job')} again.")
         if removed := {job for job in tried if _was_removed(ledger, job)}:
             workspace.notify(
                 f"Leaving out {counted(len(removed), 'job')} that someone removed from the queue. "
@@ -52,7 +53,7 @@ class Choice:
         under_way = {key.job for key in ledger.live}
         return runnable + [row for row in rows if ids[row] in under_way]
 
-    def _reopen(self, ledger: Ledger, jobs: Sequence[str], priority: Sequence[float]) -> None:
+    def _reopen(self, ledger: Ledger, jobs: Sequence[str], priority: Sequence[float]) -> int:
         statuses = (JobStatus.FAILED, JobStatus.DONE) if self.rerun else (JobStatus.FAILED,)
         by_urgency = (
             job for _, job in sorted(zip(priority, jobs, strict=True), key=lambda p: -p[0])
@@ -60,6 +61,7 @@ class Choice:
         ended = [j for j in by_urgency if ledger.status(j) in statuses or _was_removed(ledger, j)]
         for job in ended[: self.limit]:
             ledger.start_afresh(job)
+        return len(ended[: self.limit])
 
 
 def rows_where(workspace: Workspace, where: str | None) -> Sequence[int]:

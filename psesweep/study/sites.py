@@ -35,8 +35,13 @@ def remembered_pools(sweep: Sweep, study: Path) -> tuple[Pool, ...]:
     """The sweep's pools, with what the collector said of them at the latest `submit`."""
     with Store.reading(study) as store:
         notes = {note["name"]: note for note in store.note("pools") or ()}
-    pools = sweep.pools or tuple(Pool(n, Source(note["constraint"])) for n, note in notes.items())
+        pools = sweep.pools or noted_pools(store)
     return tuple(_recalled(pool, notes.get(pool.name)) for pool in pools)
+
+
+def noted_pools(store: Store) -> tuple[Pool, ...]:
+    """Those of the latest `submit`, by name and constraint alone."""
+    return tuple(Pool(n["name"], Source(n["constraint"])) for n in store.note("pools") or ())
 
 
 def planning_pools(sweep: Sweep, study: Path, notify: Callable[[str], None]) -> tuple[Pool, ...]:

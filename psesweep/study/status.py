@@ -120,4 +120,4 @@ def _eta(counts: Mapping[Any, int], prospects: Mapping[str, Any]) -> Sequence[fl
         return None, None, None
     moving = counts.get(JobStatus.RUNNING) or counts.get(JobStatus.QUEUED)
     elapsed = time.time() - prospects["time"] if moving else 0.0
-    return [round(max(seconds - elapsed, 0.0), 1) for seconds in prospects["forecast"]]
+    return [round(max(seconds - elapsed, 0.0), 3) for seconds in prospects["forecast"]]

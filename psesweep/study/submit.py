@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from psesweep.control.controller import Controller
+from psesweep.control.ledger import Ledger
 from psesweep.control.revision import withdraw_outdated
 from psesweep.errors import InputError, PoolError, StudyError
 from psesweep.model.attempts import JobStatus
+from psesweep.model.batches import first_unused_batch
 from psesweep.model.status import Status
 from psesweep.model.wording import counted
 from psesweep.store.database import Store
@@ -46,16 +48,18 @@ def submit(workspace: Workspace, options: Options, on_status: Callable[[Status],
         raise InputError("Only a sweep that is saved in a file can be detached.")
     refuse_if_in_use(workspace.folder)
     rows = options.choice.rows(workspace)
+    role = "'psesweep submit'" if options.choice.only is None else "a detached controller"
     with _pointing_to_mock():
         prepared = prepare(workspace, rows, options)
         routes = {} if workspace.mock else sites.routes_to(prepared.pools, workspace.folder)
     with (
         _writing_to(workspace.folder),
-        writer_lock(workspace.folder, "'psesweep submit'"),
+        writer_lock(workspace.folder, role),
         Store.writing(workspace.folder) as store,
     ):
         for request in cancel_requests(workspace.folder):
             request.unlink()
+        _warn_if_moved(workspace, store)
         with store.transaction():
             store.save_notes(**prepared.identity(store), routes=routes)
         selected, final = _run(prepared, store, rows, options, on_status)
@@ -75,7 +79,8 @@ def _run(
     """The selected rows and, unless a detached controller is to take over, the final status."""
     workspace, ledger = prepared.workspace, prepared.ledger(store)
     policy, folder = workspace.sweep.policy, workspace.folder
-    controller = Controller(prepared.requests, policy, ledger, (), store.next_batch())
+    first_batch = max(store.next_batch(), first_unused_batch(folder))
+    controller = Controller(prepared.requests, policy, ledger, (), first_batch)
     journal = StudyJournal(workspace, store, ledger, prepared.renderer(folder))
     steering = steering_for(workspace, ledger, prepared.pools, planner=options.planner)
     with closing(sites.backend_of(store, folder, prepared.pools)) as backend:
@@ -94,6 +99,7 @@ def _run(
         if options.detach:
             return selected, None
         controller.select(selected)
+        _tell_of_retired_jobs(workspace, ledger)
         follower = Follower(workspace, store, loop, backend, on_status, not options.keep_going)
         try:
             return rows, follower.run()
@@ -114,16 +120,36 @@ def _conclude(workspace: Workspace, store: Store, rows: Sequence[int], final: St
         forecast_of_the_rest = present_prospects(workspace.reopened())
         with store.transaction():
             store.save_notes(prospects=forecast_of_the_rest)
-    elif not final.counts[JobStatus.CANCELLED]:
+    elif final.counts[JobStatus.DONE] and not final.counts[JobStatus.CANCELLED]:
         succeeded &= collect(workspace, store)
     return Outcome(final, succeeded)
 
 
+def _tell_of_retired_jobs(workspace: Workspace, ledger: Ledger) -> None:
+    staying = {attempt.key.job for attempt in ledger.live.values() if not attempt.stopping}
+    if retired := staying - workspace.jobs.row_of.keys():
+        workspace.notify(
+            f"Also waiting for {counted(len(retired), 'job')} that had started before leaving "
+            "the sweep: see 'psesweep results --all', or use 'psesweep cancel'."
+        )
+
+
+def _warn_if_moved(workspace: Workspace, store: Store) -> None:
+    """HTCondor sends a job's outputs to where the study was when the job was submitted."""
+    before = Path(store.note("folder") or workspace.folder)
+    in_place = before.exists() and before.samefile(workspace.folder)
+    if not (in_place or workspace.mock) and store.terms(only_under_way=True):
+        workspace.notify(
+            f"Warning: this study was in {before} when it queued its unfinished jobs, so their "
+            "outputs go there. Unless you move it back, they will be run again."
+        )
+
+
 def _interrupted(controller: Controller, mock: bool) -> str:
     live = counted(len({key.job for key in controller.ledger.live}), "job")
-    fate = "the running ones finish, and the rest wait" if mock else "they carry on"
+    fate = "Running jobs finish, and the rest wait" if mock else "The queue carries on"
     return (
-        f"Stopped following {live} in the queue: {fate}. "
+        f"Stopped following. {fate}. In the queue: {live}. "
         f"Not yet submitted: {counted(len(controller.orders.pending), 'job')}. "
         "Submit again to pick them up, or remove them with 'psesweep cancel'."
     )

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.driving import wait_until
+
 SOLVED = """
     command: LOG; sh solver.sh {{ a }} > r.yaml
     inputs: [solver.sh]
@@ -122,6 +124,37 @@ def test_where_selects_and_rerun_runs_again(mock):
     assert column(mock, "status") == ["new", "done", "done"]
     mock.run("submit", "--rerun", "--where", "a == 3")
     assert [mock.runs()[job] for job in column(mock, "id")] == [0, 1, 2]
+
+
+def test_keep_stale_brings_back_the_result_before_a_failed_rerun(mock):
+    mock.write(f"command: mkdir {mock.folder}/once\nretries: 0\nparameters: {{a: [1]}}\n")
+    mock.run("submit")
+    assert "Running 1 job again" in mock.run("submit", "--rerun", status=1).stderr
+    assert "Latest failures" not in mock.run("submit", "--keep-stale").stderr
+    assert mock.counts() == {"done": 1}
+
+
+def test_outputs_outlast_a_deleted_store(solved):
+    output = solved.folder / column(solved, "folder")[0] / "r.yaml"
+    (solved.study / "study.db").unlink()
+    write_solver(solved, 100)
+    solved.run("submit")
+    assert (output.read_text(), column(solved, "y")) == ("y: 10\n", [100, 200, 300])
+
+
+def test_running_jobs_follow_a_renamed_pool_and_may_leave_the_sweep(either):
+    pools = "pools: {%s: {constraint: 'PoolName == \"slow\"', slots: 6}}"
+    either.write("command: GATE\nparameters: {a: [1, 2]}\n", pools % "before")
+    submit = either.start("submit")
+    either.wait_for(2, "running")
+    submit.kill()
+    submit.wait()
+    either.write("command: GATE\nparameters: {a: [1]}\n", pools % "after")
+    submit = either.start("submit")
+    wait_until(lambda: "Also waiting for 1 job" in either.said(submit))
+    either.open_gate()
+    either.finish(submit)
+    assert column(either, "pool", "--all") == ["after" if either.pool else "before"] * 2
 
 
 def test_failed_jobs_run_again_only_on_request(mock):

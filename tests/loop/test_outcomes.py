@@ -121,6 +121,35 @@ def test_a_job_sees_only_its_declared_inputs(either):
     assert not (folder / "meshes").exists()
 
 
+def test_what_a_job_writes_among_its_inputs_comes_back_and_nothing_else(either):
+    for name in ("case/r.json", "case/0/U", "case/system/ctl", "notes"):
+        (either.folder / name).parent.mkdir(exist_ok=True, parents=True)
+        (either.folder / name).write_text('{"v": 999}')
+    either.write("""
+        command: |
+          echo more >>notes; cd case; mv 0 100; : >log
+          test {{ x }} = 2 || echo '{"v": {{ x }}}' >r.json
+        inputs: [case, notes]
+        outputs: [case/r.json]
+        results: case/r.json
+        retries: 0
+        parameters: {x: [1, 2]}
+    """)
+    either.run("submit", status=1)
+    rows = either.json("results")
+    assert [(row["status"], row["v"]) for row in rows] == [("done", 1), ("failed", None)]
+    folder = either.folder / rows[0]["folder"]
+    returned = {
+        str(path.relative_to(folder)) for path in folder.rglob("*") if "job." not in path.name
+    }
+    assert returned == {"notes", "case", "case/r.json", "case/log", "case/100", "case/100/U"}
+
+
+def test_a_complaint_on_standard_output_is_shown(mock):
+    mock.write("command: echo boom; exit 4\nretries: 0\nparameters: {x: [1]}\n")
+    assert "exit 4: boom" in mock.run("submit", status=1).stderr
+
+
 def test_one_failure_among_48_leaves_a_whole_table(mock):
     mock.write("""
         command: test {{ x }} != 17

@@ -22,6 +22,7 @@ def refusal(driver, status=2):
         ("command: no-such-solver {{ length }}", "no program 'no-such-solver'"),
         ("command: ./solver", "Add it to 'inputs'"),
         ("command: ./solver\ninputs: [solver]", "chmod +x"),
+        ("command: ./windows\ninputs: [windows]", "Windows line ends"),
         ("inputs: ['{{ length }}.dat']\ncommand: 'true'", "1.dat does not exist"),
         ("condor: {executable: x}\ncommand: 'true'", "Use 'command'"),
         ("condor: {+A: $$(B)}\ncommand: 'true'", "cannot carry"),
@@ -31,10 +32,18 @@ def refusal(driver, status=2):
 )
 def test_bad_input_names_its_line_and_cause(mock, line, cause):
     (mock.folder / "solver").touch()
+    (mock.folder / "windows").write_bytes(b"#!/bin/sh\r\n")
+    (mock.folder / "windows").chmod(0o755)
     mock.write(f"parameters: {{length: [1]}}\n{line}\n")
     said = refusal(mock)
     assert "sweep.yaml, line 2" in said
     assert cause in said
+
+
+def test_a_script_left_out_of_the_inputs_is_warned_of(mock):
+    (mock.folder / "job.sh").touch()
+    mock.write("command: sh job.sh\nparameters: {x: [1]}\n")
+    assert "will not hold job.sh" in mock.run("submit", "--dry-run").stderr
 
 
 @pytest.mark.condor
@@ -43,6 +52,7 @@ def test_bad_input_names_its_line_and_cause(mock, line, cause):
     [
         ("resources: {memory: 500GB}", "The largest machine, slot2@localhost"),
         ("resources: {gpus: 1}", "1 GPU"),
+        ("condor: {requirements: 'Arch == \"z80\"'}", "no machine of the pools meets"),
         ("container: python:3.12", "write docker://python:3.12"),
         ("condor: {requirements: 'Memory >'}", "not a ClassAd expression"),
         ("condor: {+Note: 'a (b'}", "not a ClassAd expression"),

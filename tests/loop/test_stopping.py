@@ -88,11 +88,13 @@ def test_a_detached_sweep_runs_to_its_end(either):
     wait_until(lambda: not queued(either))
 
 
-def test_cancel_stops_a_detached_controller(either):
+def test_cancel_stops_a_detached_controller_even_if_the_sweep_file_is_broken(either):
     either.write(GATED)
     either.run("submit", "--detach")
     either.wait_for(1, "running")
-    either.run("cancel")
+    either.write("command: [")
+    assert "Cancelled 4 jobs" in either.run("cancel").stderr
+    either.write(GATED)
     assert not follower(either)
     assert not queued(either)
     assert either.counts() == {"cancelled": 4}

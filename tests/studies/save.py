@@ -5,7 +5,9 @@ Usage: tests/with-pool python -m tests.studies.save
 
 import json
 import shutil
+import sqlite3
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from psesweep import Study
@@ -41,6 +43,8 @@ def run(folder):
     solver.write_text(SOLVER % 100)
     study.submit(where="x in (2, 3)")
     rows = [row | {"folder": None} for row in study.results(all=True)]
+    with closing(sqlite3.connect(study.folder / "study.db")) as store:
+        store.executescript("DELETE FROM notes WHERE name = 'folder'; VACUUM")
     (folder / "rows.json").write_text(json.dumps(rows, indent=1) + "\n")
 
 

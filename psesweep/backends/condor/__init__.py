@@ -2,7 +2,7 @@
 
 from psesweep.backends.condor.backend import CondorBackend
 from psesweep.backends.condor.schedd import CONTROLLER_UNIT, Route, Schedd
-from psesweep.backends.condor.survey import check_expression, discover, measure
+from psesweep.backends.condor.survey import check_expression, discover, may_meet, measure
 
 __all__ = [
     "CONTROLLER_UNIT",
@@ -11,5 +11,6 @@ __all__ = [
     "Schedd",
     "check_expression",
     "discover",
+    "may_meet",
     "measure",
 ]

@@ -53,6 +53,14 @@ def measure(pool: Pool) -> Pool:
     return _measured(pool, slot_ads(pool.collector, pool.constraint.text, _FACTS))
 
 
+def may_meet(pool: Pool, requirement: str) -> bool:
+    """Whether a machine of the pool might: a requirement can also depend on the job."""
+    if re.search(r"\b(MY\.|Request)", requirement, re.IGNORECASE):
+        return True
+    constraint = f"({pool.constraint.text}) && (({requirement}) =!= false)"
+    return bool(slot_ads(pool.collector, constraint, ["Name"]))
+
+
 def discover(by: Sequence[str] = (), collector: str | None = None) -> list[Pool]:
     """Group the machines by these attributes, or by hardware, the largest group first.
 
@@ -95,11 +103,15 @@ class Survey:
         # A machine is a partitionable slot, or else a whole host of static ones.
         host = host.rpartition("@")[2] or number
         machine = f"{number}@{host}" if parent != slot else host
-        if len(set(candidates)) == 1:
+        if len(set(candidates)) == 1 and candidates[0] in self._members:
             return candidates[0], machine
         if not any(parent in members for members in self._members.values()):
             self._refresh(_SOONEST_SECONDS)
-        return next((p for p in candidates if parent in self._members.get(p, ())), None), machine
+        # The pools may have been renamed since the job was submitted.
+        names = (*candidates, *self._members)
+        return next(
+            (name for name in names if parent in self._members.get(name, ())), None
+        ), machine
 
     def _refresh(self, older_than: float) -> None:
         if time.monotonic() - self._looked < older_than:
