@@ -24,6 +24,8 @@ from psesweep.model.sweep import Goals, Policy, Pool
 from psesweep.study.shortfalls import unmet_goals
 
 _LIVE_ITERATIONS = 2
+_MOST_SEARCHED = 20_000
+"""With more jobs waiting, the colony's first draft serves: most will be planned many times yet."""
 _MANY_EVICTIONS = 2
 
 
@@ -114,7 +116,7 @@ class Steering:
         survey, policy = self.survey(ledger, waiting, permits, slots, now), self._policy
         if self.estimator.timed:
             survey = survey.cautious()
-        plan = self.plan(survey, iterations=_LIVE_ITERATIONS)
+        plan = self._live_plan(survey)
         restarts = []
         if policy.stragglers != "wait" and self.estimator.timed:
             permitted = permits.pools(self.estimator.running.row, now)
@@ -146,6 +148,11 @@ class Steering:
         """Expected seconds as of the latest review; None while nothing is known."""
         seconds = self._predicted[row, self._names.index(pool)] if pool in self._names else np.nan
         return None if np.isnan(seconds) else float(seconds)
+
+    def _live_plan(self, survey: Survey) -> Plan:
+        if self._policy.planner.text == "aco" and len(survey.rows) > _MOST_SEARCHED:
+            return planning.plan(survey.problem, "greedy")
+        return self.plan(survey, iterations=_LIVE_ITERATIONS)
 
     def _within_goals(self, survey: Survey, plan: Plan) -> Bools:
         if self._policy.goals == Goals() or not len(survey.rows):
