@@ -10,6 +10,9 @@ import pytest
 from tests.driving import Driver
 from tests.pools import RealPool, private_pool
 
+# As the command does: with tests in parallel, more threads only spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 @pytest.fixture
 def psesweep(tmp_path):

@@ -35,7 +35,10 @@ class Backend(Protocol):
         """Give waiting attempts the placement that they now carry."""
 
     def remove(self, attempts: Sequence[Attempt]) -> None:
-        """Take attempts out of the queue. Each ends with `Removed`, unless it exits first."""
+        """Take attempts out of the queue. Each ends with `Removed`, unless it exits first.
+
+        One that is `withdrawn` stays if it has started since the last poll.
+        """
 
     def close(self) -> None:
         """Stop following. The jobs carry on."""

@@ -19,6 +19,7 @@ from psesweep.model.directions import Directions, Rescue
 from psesweep.model.sweep import Policy
 
 _NEEDS_AN_ATTEMPT = (JobStatus.NEW, JobStatus.STALE)
+_SECONDS_BEFORE_A_MOVE = 5
 
 
 class Controller:
@@ -180,7 +181,8 @@ class Controller:
                 continue
             here = self.orders.order(index_of[row], attempt.site)
             planned = self.orders.order(index_of[row]).site
-            if not here.pools or (planned != attempt.site and vacancies[planned] > 0):
+            better_elsewhere = planned != attempt.site and vacancies[planned] > 0
+            if not here.pools or (better_elsewhere and self._has_waited(attempt, now)):
                 vacancies[planned] -= 1
                 self.selected.add(row)
                 leaving.append(attempt)
@@ -190,7 +192,12 @@ class Controller:
             if placement != attempt.placement:
                 self.ledger.put(replace(attempt, placement=placement))
                 self.repointed.add(attempt.key)
-        self.ledger.stop(leaving, State.DISCARDED, "moved to another schedd while waiting")
+        self.ledger.withdraw(leaving, "moved to another schedd while waiting")
+
+    def _has_waited(self, attempt: Attempt, now: float) -> bool:
+        """Longer after each move, so that a wavering plan cannot keep a job from ever starting."""
+        moves = sum(earlier.withdrawn for earlier in self.ledger.current(attempt.key.job))
+        return now - attempt.submitted >= _SECONDS_BEFORE_A_MOVE * (1 << 2 * moves)
 
     def _vacancies(self, slots: Mapping[str, int]) -> Counter[str]:
         """For each site, the slots that no job of ours fills or waits for."""

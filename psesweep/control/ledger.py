@@ -96,12 +96,12 @@ class Ledger:
 
     def stop(self, attempts: Sequence[Attempt], outcome: State, cause: str) -> None:
         """Note the intent to remove live attempts. They stay live until the queue agrees."""
-        for attempt in attempts:
-            if not attempt.stopping:
-                self.put(replace(attempt, stopping=outcome, cause=cause))
-        if bundles := {attempt.unit for attempt in attempts if attempt.bundled}:
-            for other in [a for a in self.live.values() if a.unit in bundles and not a.stopping]:
-                self.put(replace(other, stopping=State.DISCARDED, cause="its bundle was removed"))
+        self._mark(attempts, outcome, cause, withdrawn=False)
+        self._mark(self._fellows(attempts), State.DISCARDED, "its bundle was removed", False)
+
+    def withdraw(self, attempts: Sequence[Attempt], cause: str) -> None:
+        """As `stop`, for attempts that seem to be waiting. News of a start may be on its way."""
+        self._mark([*attempts, *self._fellows(attempts)], State.DISCARDED, cause, withdrawn=True)
 
     def start_afresh(self, job: str) -> None:
         """Let none of the job's attempts so far count, while keeping them and their outputs."""
@@ -110,3 +110,15 @@ class Ledger:
     def take_changes(self) -> list[Attempt]:
         changed, self._changed = self._changed, {}
         return list(changed.values())
+
+    def _mark(
+        self, attempts: Sequence[Attempt], outcome: State, cause: str, withdrawn: bool
+    ) -> None:
+        for attempt in attempts:
+            if not attempt.stopping or attempt.withdrawn:
+                self.put(replace(attempt, stopping=outcome, cause=cause, withdrawn=withdrawn))
+
+    def _fellows(self, attempts: Sequence[Attempt]) -> list[Attempt]:
+        """The live members of these attempts' bundles."""
+        bundles = {attempt.unit for attempt in attempts if attempt.bundled}
+        return [a for a in self.live.values() if a.unit in bundles] if bundles else []

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from psesweep.control.ledger import Ledger
 from psesweep.control.requests import Requests
-from psesweep.model.attempts import State
 
 
 def keep_stale(ledger: Ledger, jobs: Iterable[str]) -> None:
@@ -34,5 +33,5 @@ def withdraw_outdated(ledger: Ledger, requests: Requests, requeue_all: bool) -> 
             or attempt.max_runtime != requests.max_runtime(row, ledger.current(job))
         ):
             outdated.append(attempt)
-    ledger.stop(outdated, State.DISCARDED, "withdrawn while waiting, as the sweep had changed")
-    ledger.stop(retired, State.DISCARDED, "withdrawn, as the job had left the sweep")
+    ledger.withdraw(outdated, "withdrawn while waiting, as the sweep had changed")
+    ledger.withdraw(retired, "withdrawn, as the job had left the sweep")

@@ -76,9 +76,10 @@ def _exited(attempt: Attempt, event: Exited) -> Attempt:
     started = attempt.started
     if started is None or attempt.bundled:
         started = event.time - (event.runtime or 0.0)
+    failed = State.FAILED if attempt.withdrawn else attempt.stopping or State.FAILED
     return replace(
         attempt,
-        state=(attempt.stopping or State.FAILED) if cause else State.DONE,
+        state=failed if cause else State.DONE,
         started=started,
         ended=event.time,
         runtime=event.runtime,

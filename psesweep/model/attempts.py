@@ -93,6 +93,8 @@ class Attempt:
     state: State = State.QUEUED
     stopping: State | None = None
     """Set once psesweep has decided to remove it: the state in which it will end."""
+    withdrawn: bool = False
+    """It is being stopped only if it still waits. If it has started meanwhile, it runs on."""
     handle: str | None = None
     """`cluster.proc`, once the queue has confirmed it."""
     pool: str | None = None
@@ -124,10 +126,6 @@ class Attempt:
     @property
     def removed_by_others(self) -> bool:
         return self.state is State.CANCELLED and not self.stopping
-
-    @property
-    def never_queued(self) -> bool:
-        return self.state is State.LOST and self.handle is None
 
     @property
     def vanished(self) -> bool:

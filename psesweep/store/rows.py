@@ -12,7 +12,7 @@ _PLAIN = (
     *("pool", "machine", "started", "ended", "runtime", "predicted", "exit_code", "outgrew"),
     *("cause", "detail", "accepted_for"),
 )
-_FLAGS = ("bundled", "rescue", "excused")
+_FLAGS = ("bundled", "rescue", "excused", "withdrawn")
 ATTEMPT_COLUMNS = ("job", "number", "placement", "evictions", "state", "stopping", *_FLAGS, *_PLAIN)
 _as_they_are = attrgetter("state", "stopping", *_FLAGS, *_PLAIN)
 
@@ -23,7 +23,8 @@ def attempt_row(attempt: Attempt) -> tuple[Any, ...]:
 
 
 def attempt_from(row: tuple[Any, ...]) -> Attempt:
-    job, number, placement, evictions, state, stopping, bundled, rescue, excused, *plain = row
+    job, number, placement, evictions, state, stopping, *rest = row
+    bundled, rescue, excused, withdrawn, *plain = rest
     return Attempt(
         key=AttemptKey(job, number),
         placement=_placement(placement),
@@ -33,6 +34,7 @@ def attempt_from(row: tuple[Any, ...]) -> Attempt:
         bundled=bool(bundled),
         rescue=bool(rescue),
         excused=bool(excused),
+        withdrawn=bool(withdrawn),
         **dict(zip(_PLAIN, plain, strict=True)),
     )
 

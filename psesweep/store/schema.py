@@ -28,6 +28,7 @@ MIGRATIONS = (
         bundled INTEGER NOT NULL,
         rescue INTEGER NOT NULL,
         excused INTEGER NOT NULL,
+        withdrawn INTEGER NOT NULL,
         fingerprint TEXT NOT NULL,
         batch INTEGER NOT NULL,
         unit TEXT NOT NULL,

@@ -48,6 +48,15 @@ def test_waiting_and_running_jobs_can_be_removed(bench):
         assert bench.next(Removed, attempt) == bench.heard(attempt)[-1]
 
 
+def test_a_withdrawal_spares_a_job_that_has_started(bench):
+    attempts = running, waiting = bench.submit((SLOW, 0), (NOWHERE, 2))
+    bench.next(Started, running)
+    bench.backend.remove([replace(attempt, withdrawn=True) for attempt in attempts])
+    bench.next(Removed, waiting)
+    bench.driver.open_gate()
+    assert bench.next(Exited, running).exit_code == 0
+
+
 def test_requests_about_a_finished_job_do_no_harm(bench):
     (attempt,) = bench.submit((SLOW, 2))
     bench.next(Exited, attempt)

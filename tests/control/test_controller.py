@@ -101,6 +101,24 @@ def test_nothing_is_bundled_until_a_review_has_seen_the_first_timings():
     assert len({attempt.unit for attempt in desk.submit()}) == 10
 
 
+@pytest.mark.parametrize(("exit_code", "state"), [(0, State.DONE), (1, State.FAILED)])
+def test_a_withdrawn_attempt_that_had_started_counts_like_any_other(exit_code, state):
+    desk = Desk(1)
+    (attempt,) = desk.submit()
+    desk.ledger.withdraw([attempt], "to move it")
+    desk.run(attempt, "a", exit_code)
+    assert desk.ledger.get(attempt.key).state is state
+
+
+def test_cancelling_overrides_a_withdrawal():
+    desk = Desk(1)
+    desk.ledger.withdraw(desk.submit(), "to move it")
+    desk.controller.cancel(None, "cancelled")
+    assert [(a.stopping, a.withdrawn) for a in desk.ledger.live.values()] == [
+        (State.CANCELLED, False)
+    ]
+
+
 def test_a_job_that_keeps_vanishing_comes_to_an_end():
     desk = Desk(1, retries=0)
     while attempts := desk.submit():

@@ -1,7 +1,7 @@
 """The backend protocol over any number of schedds."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from psesweep.backends.condor.entry import Entry
@@ -84,7 +84,7 @@ class CondorBackend:
         self._at_each_site(attempts, Site.redirect)
 
     def remove(self, attempts: Sequence[Attempt]) -> None:
-        self._at_each_site(attempts, lambda site, some: site.schedd.remove({a.unit for a in some}))
+        self._at_each_site(attempts, Site.remove)
 
     def why_waiting(self, attempt: Attempt) -> str:
         return why_waiting(self._sites[attempt.site].schedd, attempt.unit)
@@ -96,7 +96,7 @@ class CondorBackend:
                 log.close()
 
     def _at_each_site(
-        self, attempts: Sequence[Attempt], act: Callable[[Site, Iterable[Attempt]], None]
+        self, attempts: Sequence[Attempt], act: Callable[[Site, Sequence[Attempt]], None]
     ) -> None:
         """One schedd's outage must not keep a request from the others."""
         outage = None

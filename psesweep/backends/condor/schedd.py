@@ -11,6 +11,7 @@ from psesweep.errors import PoolError, RefusedError
 from psesweep.model.batches import BATCH_LIMIT
 
 CONTROLLER_UNIT = "controller"
+_REASON = ("by psesweep", 0)
 _UNITS_IN_A_CONSTRAINT = 500
 _REST_SECONDS = 3
 """After a failure. Each call to a hung schedd blocks the whole process for 20 s."""
@@ -106,10 +107,11 @@ class Schedd:
                         if schedd.query(constraint, ["ProcId"], limit=1):
                             raise
 
-    def remove(self, units: Iterable[str]) -> None:
+    def remove(self, units: Iterable[str], only_waiting: bool = False) -> None:
+        idle_or_held = " && member(JobStatus, {1, 5})" * only_waiting
         with self._connected() as schedd:
             for constraint in self._constraints(units):
-                schedd.act(htcondor().JobAction.Remove, constraint, ("by psesweep", 0))
+                schedd.act(htcondor().JobAction.Remove, constraint + idle_or_held, _REASON)
 
     def retrieve(self, units: Iterable[str]) -> None:
         with self._connected() as schedd:

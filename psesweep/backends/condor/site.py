@@ -64,6 +64,10 @@ class Site:
                 entry.sent = None
             raise
 
+    def remove(self, attempts: Sequence[Attempt]) -> None:
+        self.schedd.remove({a.unit for a in attempts if not a.withdrawn})
+        self.schedd.remove({a.unit for a in attempts if a.withdrawn}, only_waiting=True)
+
     def renew_lease(self, now: float) -> None:
         if self.entries and now > self._renewed + LEASE_SECONDS / 3:
             with suppress(PoolError):

@@ -94,7 +94,8 @@ class MockBackend:
 
     def remove(self, attempts: Sequence[Attempt]) -> None:
         self._reap()
-        for unit in {attempt.unit for attempt in attempts} & self._entries.keys():
+        units = {a.unit for a in attempts if not (a.withdrawn and a.unit in self._running)}
+        for unit in units & self._entries.keys():
             entry = self._entries.pop(unit)
             self._interrupt(entry)
             self._events += [Removed(member.key, self.now()) for member in entry.members]
