@@ -34,6 +34,7 @@ class Shares:
         self._limit = np.full(len(pools), np.inf)
         self._unmet_since = np.full(len(pools), np.inf)
         self._judged = np.full(len(pools), -np.inf)
+        self._sentence = np.full(len(pools), _patience(_NEGOTIATION_SECONDS))
         self._peak = np.zeros(len(pools), dtype=np.int64)
         self._ended_seen: int | None = None
 
@@ -60,7 +61,16 @@ class Shares:
         held = np.maximum(busy, passed)
         self._peak = np.where(unmet, np.maximum(self._peak, held), 0)
         self._limit = np.maximum(self._limit, held)
+        self._forgive(np.isinf(narrowest), now)
         return self._settle(now)
+
+    def _forgive(self, unasked: Bools, now: float) -> None:
+        """A pool written off, where no job may go, could never show that it has cores again."""
+        lapsed = unasked & (self._limit == 0) & (now - self._judged >= self._sentence)
+        self._limit[lapsed] = np.inf
+        self._sentence[lapsed] *= 2
+        if lapsed.any():
+            self.latency = _NEGOTIATION_SECONDS
 
     def _settle(self, now: float) -> bool:
         cycle = self.latency if self._started_any else _NEGOTIATION_SECONDS

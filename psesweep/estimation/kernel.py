@@ -189,7 +189,7 @@ class KernelLearner:
         Among very many parameters all points are far apart, and no gradient leads there.
         """
         slope, pool_slope, _, rest = np.split(position, self._tied * np.arange(1, 4))
-        return np.r_[slope, pool_slope, slope, np.zeros(len(rest))]
+        return np.concatenate([slope, pool_slope, slope, np.zeros(len(rest))])
 
     def _kernel_at(self, position: Floats) -> Kernel:
         logs = np.clip(self._typical + self._spread @ position, -20, 5)

@@ -190,6 +190,12 @@ class TestShares:
         assert self.usable(shares, 3, [0, 200]) == [3, 4]
         assert self.usable(shares, 10, [400]) == [10, 4]
 
+    def test_a_pool_that_gave_nothing_is_tried_again_ever_more_seldom(self, shares):
+        assert self.usable(shares, 0, [0, 200])[0] == 0
+        assert self.usable(shares, 0, [210, 400], pools=("b",))[0] == 40
+        assert self.usable(shares, 0, [400, 600])[0] == 0
+        assert self.usable(shares, 0, [610, 800], pools=("b",))[0] == 0
+
     def test_a_pool_that_is_not_asked_keeps_its_share(self, shares):
         assert self.usable(shares, 3, [0, 200], pools=("b",))[0] == 40
         assert shares.neglected.tolist() == [True, False]
