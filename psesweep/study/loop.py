@@ -80,8 +80,9 @@ class Loop:
 
     def _review_if_due(self) -> None:
         controller, now, slots = self.controller, self.backend.now(), self.backend.slots()
-        controller.needs_review |= controller.dispatcher.ready_to_bundle(sum(slots.values()))
-        if controller.finished or not self.steering.due(self.ledger, now, controller.needs_review):
+        due = self.steering.due(self.ledger, now, controller.needs_review)
+        due |= controller.dispatcher.ready_to_bundle(sum(slots.values()))
+        if controller.finished or not due:
             return
         waiting = controller.waiting_rows()
         self.directions = self.steering.review(self.ledger, waiting, controller.permits, slots, now)
