@@ -24,7 +24,7 @@ def test_a_pool_declared_fast_but_really_slow_loses_its_share(mock):
     def share(plan):
         return Counter(job["pool"] for job in plan["jobs"])["boastful"] / len(plan["jobs"])
 
-    mock.write(sleepers(60), MISLEADING)
+    mock.write(sleepers(60, "stragglers: wait"), MISLEADING)
     assert share(mock.json("plan")) == pytest.approx(0.8, abs=0.05)
     mock.run("submit", "--limit", 10)
     plan = mock.json("plan")
@@ -37,6 +37,12 @@ def test_a_pool_declared_fast_but_really_slow_loses_its_share(mock):
     # Its timings also serve another study, as history.
     mock.write(sleepers(100, "history: runs/sweep-mock"), MISLEADING + "name: later")
     assert share(mock.json("plan")) < 0.3
+
+
+@pytest.fixture(params=["mock", pytest.param("real", marks=pytest.mark.condor)])
+def either(request, drive, start_pool):
+    """A real pool of its own, as other tests' jobs would decide where these land."""
+    return drive(start_pool() if request.param == "real" else None)
 
 
 @pytest.mark.parametrize("stragglers", ["move", "duplicate"])
