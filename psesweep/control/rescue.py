@@ -28,6 +28,10 @@ _LEAST_TOLL, _CROWDING = 0.1, 2.0
 attempts that are being rescued already."""
 _BETTER_TO_MOVE, _BETTER_TO_DUPLICATE = 1.2, 1.1
 """A job starts again only on a pool that is this much faster for it, unless it seems to hang."""
+_SOON = 0.1
+"""A job is stopped for a move once its new slot is free, to within this share of its new run."""
+_LAG = 1.4
+"""Running this many times longer than on another pool shows a pool to be the slower."""
 _WILD_SIGMA = 1.0
 _CAUTION = 0.5
 _NEARLY_AS_GOOD, _NEARLY_AS_FAST = 1.05, 1.5
@@ -53,8 +57,10 @@ class Stragglers:
     racing: Bools
     duplicate: bool
     purse: Purse
+    latency: float
+    """Seconds from submitting a job to its start on a free slot."""
 
-    def choose(self, ready: tuple[Floats, ...], horizon: float, latency: float) -> list[Restart]:
+    def choose(self, ready: tuple[Floats, ...], horizon: float) -> list[Restart]:
         """Work down from the latest, while that is expected to bring the sweep's end forward.
 
         `ready` is when each core comes free, and `horizon` when the waiting jobs will be done.
@@ -71,7 +77,7 @@ class Stragglers:
             width = self.width[index]
             starts = np.array([f[width - 1] if len(f) >= width else np.inf for f in free])
             toll = _LEAST_TOLL + _CROWDING * (self.racing.sum() / 2 + len(restarts)) / cores
-            found = self._weigh(index, lefts[:, [index]], starts.clip(latency), horizon, toll)
+            found = self._weigh(index, lefts[:, [index]], starts.clip(self.latency), horizon, toll)
             if found:
                 restart, best = found
                 restarts.append(restart)
@@ -92,6 +98,8 @@ class Stragglers:
         if_rescued = np.maximum(ends, horizon).mean(axis=(0, 1)) + toll * redo
         pays = if_rescued < np.maximum(left, horizon).mean() - _least_gain(horizon)
         pays &= self._candidates(index) & self.purse.affords(*bill)
+        if not self.duplicate:
+            pays &= (starts <= self.latency + _SOON * redo) & self._shown_slower(index)
         if not pays.any():
             return None
         best = int(np.where(pays, if_rescued, np.inf).argmin())
@@ -109,6 +117,13 @@ class Stragglers:
         better *= np.exp(max(running.sigma[index] - _WILD_SIGMA, 0))
         faster = better * seconds <= seconds[running.pool[index]]
         return np.asarray(self.open_to[index] & (faster | self._hangs(index)))
+
+    def _shown_slower(self, index: int) -> Bools:
+        """Until a job ends on it, a pool seems slow merely because nothing has ended there."""
+        running = self.running
+        mates = running.pool == running.pool[index]
+        lag = running.elapsed[mates, None] / running.afresh.seconds[mates]
+        return np.asarray(running.pool_timed[index] | (lag.max(axis=0) >= _LAG))
 
     def _hangs(self, index: int) -> bool:
         """Only a duplicate may suppose so: a move would throw away a job that is merely long."""

@@ -74,8 +74,9 @@ class Survey:
             racing=np.array([racing(ledger, attempt) for attempt in running.attempts], bool),
             duplicate=duplicate,
             purse=Purse(outlook.pools, goals, cost),
+            latency=outlook.shares.latency,
         )
-        return stragglers.choose(self.problem.slot_ready, plan.makespan, outlook.shares.latency)
+        return stragglers.choose(self.problem.slot_ready, plan.makespan)
 
     def directions(
         self, plan: Plan, within_goals: Bools, restarts: Sequence[Restart], ledger: Ledger

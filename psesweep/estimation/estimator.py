@@ -120,4 +120,5 @@ class Estimator:
             afresh=self.setbacks.slot_time(row, belief),
             believed=believed + overhead,
             kinship=self.model.kinship[pool],
+            pool_timed=np.isin(pool, self._past["pool"][self._past["ending"] == Ending.FINISHED]),
         )

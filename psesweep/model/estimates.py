@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from psesweep.model.arrays import Floats, Ints
+from psesweep.model.arrays import Bools, Floats, Ints
 from psesweep.model.attempts import Attempt
 
 Z80 = 1.2816
@@ -46,6 +46,8 @@ class Running:
     """What the model now expects of another such run, having seen this one last so long."""
     kinship: Floats
     """The share of its lateness, on a log scale, that it would also show on another pool."""
+    pool_timed: Bools
+    """Whether any job has finished on its pool."""
     afresh: Runtimes
     """To start the job again on each pool."""
 

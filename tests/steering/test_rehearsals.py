@@ -136,3 +136,13 @@ def test_a_thrifty_sweep_meets_its_deadline():
     assert thrifty.makespan <= 16_000
     bills = [sum(s.end - s.start for s in r.trace if s.pool == "fast") for r in (thrifty, hasty)]
     assert bills[0] < 0.75 * bills[1]
+
+
+@pytest.mark.parametrize("count", [4, 8, 12])
+@pytest.mark.parametrize("seed", range(3))
+def test_equal_pools_do_not_trade_jobs_because_one_finished_first(count, seed):
+    seconds = 600 * np.random.default_rng(seed).lognormal(0, 0.1, (2, count))
+    truth = [SimulatedPool(name, 4, times) for name, times in zip("ab", seconds, strict=True)]
+    pools = [Pool("a", slots=4), Pool("b", slots=4)]
+    run = steered(Rehearsal(make_jobs({"x": range(count)}), pools, truth, Policy(), seed))
+    assert len(run.trace) == count
