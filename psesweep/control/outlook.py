@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from psesweep.control.progress import remaining, slot_ready
-from psesweep.control.shares import Shares
+from psesweep.control.shares import MOST_PATIENCE, Shares
 from psesweep.control.spending import prices
 from psesweep.model.arrays import Bools, Floats, Ints
+from psesweep.model.attempts import Attempt
 from psesweep.model.estimates import Running
 from psesweep.model.jobs import Jobs
 from psesweep.model.planning import Problem
@@ -26,6 +27,9 @@ class Outlook:
     shares: Shares
     running: Running
     availability: Floats
+    moved: Sequence[Attempt]
+    """Those that wait to replace a straggler."""
+    now: float
 
     def available(self, rows: Ints, permitted: Bools) -> Bools:
         """`permitted`, less the pools below a job's `min_availability`; the best always stays."""
@@ -36,6 +40,18 @@ class Outlook:
     def serving(self, rows: Ints, permitted: Bools) -> Bools:
         """`permitted`, less the pools that do not give enough cores for the job."""
         return np.asarray(permitted & (self.jobs.cpus[rows, None] <= self.shares.usable))
+
+    def onward(self, rows: Ints, permitted: Bools) -> Bools:
+        """A moved job keeps to where it was sent, or it might start again on the pool it left.
+
+        That gives way once those pools have evicted it, or have long left it waiting.
+        """
+        sent = permitted.copy()
+        for attempt in self.moved:
+            if not attempt.evictions and self.now - attempt.submitted < MOST_PATIENCE:
+                its = rows == self.jobs.row_of.get(attempt.key.job, -1)
+                sent[its] &= [pool.name in attempt.placement.pools for pool in self.pools]
+        return np.where(sent.any(axis=1, keepdims=True), sent, permitted)
 
     def goals_left(self, goals: Goals, elapsed: float, core_seconds: Floats) -> Goals:
         """What remains of the deadline, and of the budget once the running jobs have ended."""
@@ -53,6 +69,7 @@ class Outlook:
     ) -> Problem:
         """A job that no pool serves at present is planned as if its pools gave all they list."""
         width, running = self.jobs.cpus[rows], self.running
+        permitted = self.onward(rows, permitted)
         serving = self.serving(rows, permitted)
         unserved = ~serving.any(axis=1)
         hoped = (permitted[unserved] * width[unserved, None]).max(axis=0, initial=0)

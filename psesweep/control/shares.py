@@ -11,7 +11,9 @@ from psesweep.model.jobs import Jobs
 
 _NEGOTIATION_SECONDS = 60.0
 """HTCondor's usual cycle: the longest that a free slot and a job should take to meet."""
-_GRACE_SECONDS = 10.0
+_CYCLES, _GRACE_SECONDS = 2.5, 10.0
+MOST_PATIENCE = _CYCLES * _NEGOTIATION_SECONDS + _GRACE_SECONDS
+"""A job that waits longer beside a free core is not merely waiting for a negotiation."""
 
 
 class Shares:
@@ -34,7 +36,7 @@ class Shares:
         self._limit = np.full(len(pools), np.inf)
         self._unmet_since = np.full(len(pools), np.inf)
         self._judged = np.full(len(pools), -np.inf)
-        self._sentence = np.full(len(pools), _patience(_NEGOTIATION_SECONDS))
+        self._sentence = np.full(len(pools), MOST_PATIENCE)
         self._peak = np.zeros(len(pools), dtype=np.int64)
         self._ended_seen: int | None = None
 
@@ -74,7 +76,8 @@ class Shares:
 
     def _settle(self, now: float) -> bool:
         cycle = self.latency if self._started_any else _NEGOTIATION_SECONDS
-        refused = now - np.maximum(self._unmet_since, self._judged) >= _patience(cycle)
+        patience = _CYCLES * cycle + _GRACE_SECONDS
+        refused = now - np.maximum(self._unmet_since, self._judged) >= patience
         shrank = refused & (self._peak < 0.9 * self.usable)
         self._limit[refused] = self._peak[refused]
         self._judged[refused], self._peak[refused] = now, 0
@@ -85,7 +88,7 @@ class Shares:
         waited = np.where(grew, now - self._unmet_since, 0.0)
         self.latency = min(max(self.latency, waited.max()), _NEGOTIATION_SECONDS)
         # It was only waiting for the next negotiation, so it was judged too soon.
-        hasty = (self._judged > self._unmet_since) & (waited < _patience(_NEGOTIATION_SECONDS))
+        hasty = (self._judged > self._unmet_since) & (waited < MOST_PATIENCE)
         self._limit[grew & hasty] = np.inf
 
     def _cores(self, attempts: Sequence[Attempt]) -> Ints:
@@ -106,7 +109,3 @@ class Shares:
     def _width(self, attempt: Attempt) -> int:
         row = self._jobs.row_of.get(attempt.key.job)
         return 1 if row is None else self._jobs.cpus.item(row)
-
-
-def _patience(cycle: float) -> float:
-    return 2.5 * cycle + _GRACE_SECONDS

@@ -88,9 +88,9 @@ class Survey:
         return Directions(
             rows=rows[order],
             pool=plan.pool[order],
-            allowed=(self._harmless(plan) & within_goals)[order],
+            allowed=(outlook.onward(rows, within_goals) & self._harmless(plan))[order],
             fallback=within_goals[order],
-            rank=self._ranks(ledger)[order],
+            rank=self._ranks()[order],
             seconds=seconds[order] if self.known else np.full(len(rows), np.nan),
             rescues=tuple(map(self._rescue, restarts)),
             beaten=tuple(beaten(outlook.running)),
@@ -106,11 +106,11 @@ class Survey:
         neglected = self.outlook.shares.neglected
         return np.asarray(allowed_pools(problem, plan, self.on_slot.sigma, neglected) | unserved)
 
-    def _ranks(self, ledger: Ledger) -> Ints:
+    def _ranks(self) -> Ints:
         level, row_of = self.outlook.level[self.rows], self.outlook.jobs.row_of
         # A job in doubt goes early, while there is time for it to prove long.
         length = np.exp((np.log(self.seconds) + self.on_slot.sigma).mean(axis=1))
-        moved = [row_of.get(a.key.job, -1) for a in ledger.live.values() if a.rescue]
+        moved = [row_of.get(a.key.job, -1) for a in self.outlook.moved]
         return np.where(np.isin(self.rows, moved), top_rank(level), ranks(level, length))
 
     def _rescue(self, restart: Restart) -> Rescue:

@@ -95,6 +95,8 @@ class Steering:
             self._shares,
             estimator.running,
             setbacks.availability,
+            moved=[attempt for attempt in ledger.waiting_units() if attempt.rescue],
+            now=now,
         )
         rows = waiting[np.argsort(self._shuffle[waiting])]
         permitted = permits.pools(rows, now)
