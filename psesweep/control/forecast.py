@@ -15,6 +15,8 @@ _RISKIEST = 1000
 _COMMON = 0.6
 """The share of the model's doubt about one job that holds for all jobs alike."""
 _LEAST_COMMON = 0.04
+_MOST_OWN_DOUBT = 0.5
+"""Greater doubt is cleared up as jobs finish, so it does not make each job a lottery."""
 
 
 def forecast(
@@ -38,7 +40,7 @@ def _waiting_end(plan: Plan, waiting: Runtimes, common: Floats, rng: np.random.G
     length, sigma = waiting.seconds[cells], waiting.sigma[cells]
     doubt = np.sqrt(np.maximum(sigma**2 - waiting.noise**2, 0))
     shared = max(_COMMON * np.average(doubt, weights=length), _LEAST_COMMON)
-    own = np.sqrt(np.maximum(sigma**2 - shared**2, 0))
+    own = np.sqrt(np.clip(sigma**2 - shared**2, 0, waiting.noise**2 + _MOST_OWN_DOUBT**2))
     stretch = (length * np.exp(own**2 / 2)).sum() / (plan.end - plan.start).sum()
     risky = np.argsort(plan.start + length * np.exp(2 * own))[-_RISKIEST:]
     luck = np.exp(own[risky] * rng.standard_normal((_SAMPLES, len(risky))))

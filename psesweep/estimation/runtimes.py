@@ -51,16 +51,15 @@ class RuntimeModel:
         self._point_of, past_points = np.split(self._space.point_of, [len(jobs)])
         self._pools = len(pools)
         hinted = jobs.estimate > 0
-        self._guided = bool(hinted.any() or len(history.pool))
+        self._hinted = bool(hinted.any())
+        self._guided = self._hinted or bool(history.pool)
         self._prior = _Prior(self._hints(jobs.estimate, hinted), -np.log(declared_speeds(pools)))
         self._prior_sigma = _SIGMA_HINTED if self._guided else _SIGMA_UNKNOWN
         self._past_sigma: Floats | None = None
         self._prior_noise = _NOISE_HINTED
         if len(history.pool):
             self._learn_history(history, past_points, [pool.name for pool in pools])
-        self._regression = Regression(
-            self._space, len(pools), 0.3 if self._guided else 1.0, _LESSON
-        )
+        self._regression = Regression(self._space, len(pools), _surprise(self._guided), _LESSON)
         self._posterior: Posterior | None = None
         self._level = 0.0
         self._own: dict[int, tuple[float, float]] = {}
@@ -135,9 +134,9 @@ class RuntimeModel:
         sample = prior.sample(points, pool, np.asarray(history.seconds, dtype=float), finished)
         level = sample.excess.mean()
         chosen = _choose(pool, finished, self._affordable(_MOST_HISTORY))
-        posterior = Regression(self._space, len(index), 1.0, _HISTORY_LESSON).fit(
-            replace(sample, excess=sample.excess - level)[chosen], len(pool)
-        )
+        posterior = Regression(
+            self._space, len(index), _surprise(self._hinted), _HISTORY_LESSON
+        ).fit(replace(sample, excess=sample.excess - level)[chosen], len(pool))
         everywhere = np.arange(self._space.size)
         mean, self._past_sigma = posterior.predict(everywhere, len(names))
         mean += level + prior.at(everywhere[:, None], np.arange(len(names)), posterior.correction)
@@ -145,6 +144,11 @@ class RuntimeModel:
 
     def _affordable(self, most: int) -> int:
         return int(np.clip(np.sqrt(_PREDICTION_BUDGET / self._space.size), _LEAST_RUNS, most))
+
+
+def _surprise(guided: bool) -> float:
+    """How far runs are expected to stray from the prior, before any is seen."""
+    return 0.3 if guided else 1.0
 
 
 def declared_speeds(pools: Sequence[Pool]) -> Floats:

@@ -19,14 +19,19 @@ SPILL_ALLOWANCE = 0.05
 """The share by which the score may grow if every job spills onto its worst allowed pool."""
 TRADEOFF_POINTS = 9
 
+Limit = Literal["deadline", "budget"]
+_OTHER: dict[Limit, Limit] = {"deadline": "budget", "budget": "deadline"}
+
 
 @dataclass(frozen=True)
 class Shortfall:
     """A goal that is not met, and the nearest that is."""
 
-    goal: Literal["deadline", "budget"]
+    goal: Limit
     asked: float
     nearest: float
+    keeping: Limit | None = None
+    """The other goal, if it is that which keeps this one from coming nearer."""
 
 
 def objective_values(problem: Problem, plan: Plan) -> dict[Objective, float]:
@@ -63,7 +68,17 @@ def shortfalls(problem: Problem, plan: Plan) -> list[Shortfall]:
     punctual = [cost for time, cost in outcomes if not exceeds(time, deadline)]
     soonest = min(affordable or [time for time, _ in outcomes])
     cheapest = min(punctual or [cost for _, cost in outcomes])
-    return _missed(problem.goals, soonest, cheapest)
+    best = dict(zip(("deadline", "budget"), np.min(outcomes, axis=0), strict=True))
+    return [
+        replace(each, keeping=_OTHER[each.goal]) if exceeds(each.nearest, best[each.goal]) else each
+        for each in _missed(problem.goals, soonest, cheapest)
+    ]
+
+
+def regret(problem: Problem, plan: Plan) -> float:
+    """The plan's score for the objective ÷ that of a quick plan made for the purpose."""
+    evaluator = Evaluator(problem)
+    return _weighed(evaluator, plan) / _weighed(evaluator, registry.plan(problem, "greedy"))
 
 
 def tradeoff(
@@ -105,13 +120,17 @@ def spill_mask(problem: Problem, plan: Plan) -> Bools:
         return charge <= planned * (1 + 1e-12) + share * max(allowance, 0.0)
 
     if (weighted := evaluator.weighted_charges()).any():
-        value = evaluator.measures(plan)
-        total = sum(weight * value[name] for name, weight in evaluator.weights.items())
-        allowed &= within(weighted, SPILL_ALLOWANCE * total)
+        allowed &= within(weighted, SPILL_ALLOWANCE * _weighed(evaluator, plan))
     if budget is not None:
         spent = float(total_charge(workload, "cost", plan.pool))
         allowed &= within(charges(workload, "cost"), budget - spent)
     return allowed
+
+
+def _weighed(evaluator: Evaluator, plan: Plan) -> float:
+    """The score, without the penalties for a deadline or budget."""
+    value = evaluator.measures(plan)
+    return sum(weight * value[name] for name, weight in evaluator.weights.items())
 
 
 def _missed(goals: Goals, makespan: float, cost: float) -> list[Shortfall]:

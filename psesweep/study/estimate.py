@@ -1,14 +1,12 @@
 """The ETC matrix, as a table."""
 
-import time
-
 import numpy as np
 
 from psesweep.expressions import select
 from psesweep.model.arrays import Floats
 from psesweep.model.estimates import Z80
 from psesweep.model.table import Table
-from psesweep.study.priors import steering_for
+from psesweep.study.priors import present_estimator
 from psesweep.study.workspace import Workspace
 from psesweep.tables import job_columns, take
 
@@ -20,11 +18,8 @@ NOTHING_KNOWN = (
 
 def estimate(workspace: Workspace, where: str | None = None) -> Table:
     """Each job's median seconds on each pool, input transfer included, with an 80% interval."""
-    jobs, ledger = workspace.jobs, workspace.ledger
-    pools = workspace.known_pools or workspace.pools
-    steering = steering_for(workspace, ledger, pools)
-    steering.learn(ledger, time.time())
-    estimator, rows = steering.estimator, np.arange(len(jobs))
+    jobs, pools = workspace.jobs, workspace.known_pools or workspace.pools
+    estimator, rows = present_estimator(workspace, pools), np.arange(len(jobs))
     if not estimator.model.known:
         workspace.notify(NOTHING_KNOWN)
     runtimes = estimator.model.predict(rows)

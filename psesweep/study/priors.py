@@ -1,6 +1,7 @@
 """What steering knows before it sees the present attempts: history, trails and input sizes."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 from psesweep import planning
 from psesweep.control.ledger import Ledger
+from psesweep.estimation.estimator import Estimator
 from psesweep.model.arrays import Floats
 from psesweep.model.attempts import Attempt, State
 from psesweep.model.estimates import History
@@ -53,6 +55,13 @@ def steering_for(
         began=began or stored_began,
         seed=seed,
     )
+
+
+def present_estimator(workspace: Workspace, pools: Sequence[Pool]) -> Estimator:
+    """With all that the study has seen so far."""
+    steering = steering_for(workspace, workspace.ledger, pools)
+    steering.learn(workspace.ledger, time.time())
+    return steering.estimator
 
 
 def history_of(

@@ -1,4 +1,4 @@
-"""Words for a deadline or budget that will not be met."""
+"""Words for a deadline, budget or objective that will not be met."""
 
 import math
 
@@ -9,24 +9,41 @@ from psesweep.model.wording import duration
 
 _HOUR, _DAY = 3600, 86_400
 _MINDING_GOALS = ("aco", "greedy")
+_TOLERATED_REGRET = 1.25
 
 
 def unmet_goals(problem: Problem, plan: Plan, policy: Policy) -> list[str]:
     """A sentence for each goal that is out of reach, or that the chosen planner ignores."""
     planner = policy.planner.text
     found = planning.shortfalls(problem, plan)
-    sentence = "the {goal} of {asked} cannot be met. The nearest that can is {nearest}."
+    sentence = "the {goal} of {asked} cannot be met{within}. The nearest that can is {nearest}."
     if not found and planner not in _MINDING_GOALS:
         found = planning.overruns(problem, plan)
         sentence = (
             "the planner '{planner}' misses the {goal} of {asked}, at {nearest}. "
             "The default planner can meet it."
         )
-    return [
-        "At the present estimates, "
-        + sentence.format(planner=planner, goal=each.goal, **_amounts(each, policy.goals))
+    clauses = [
+        sentence.format(
+            planner=planner,
+            goal=each.goal,
+            within=f" within the {each.keeping}" if each.keeping else "",
+            **_amounts(each, policy.goals),
+        )
         for each in found
     ]
+    if not found and planner not in _MINDING_GOALS and policy.goals.weights != Goals().weights:
+        clauses = _neglected_objective(problem, plan, planner)
+    return [f"At the present estimates, {clause}" for clause in clauses]
+
+
+def _neglected_objective(problem: Problem, plan: Plan, planner: str) -> list[str]:
+    regret = planning.regret(problem, plan)
+    clause = (
+        f"the planner '{planner}' scores {regret:.1f} times worse on the 'objective' than need be. "
+        "The default planner minds it."
+    )
+    return [clause] if regret > _TOLERATED_REGRET else []
 
 
 def _amounts(shortfall: planning.Shortfall, goals: Goals) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Runs a sweep in virtual time, under plain HTCondor and under psesweep."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 
@@ -14,7 +15,8 @@ from psesweep.model.arrays import Floats
 from psesweep.model.sweep import Source
 from psesweep.model.table import Table
 from psesweep.study.checks import check_requests
-from psesweep.study.priors import history_of, input_bytes
+from psesweep.study.loop import Loop
+from psesweep.study.priors import history_of, input_bytes, present_estimator
 from psesweep.study.rehearsal import Rehearsal, Run
 from psesweep.study.runtime_table import read_runtimes
 from psesweep.study.steering import Steering
@@ -66,6 +68,7 @@ def simulate(
     workspace: Workspace, runtimes: Path | None = None, seed: int = 0, planner: str | None = None
 ) -> Simulation:
     """Without a table of `runtimes`, they are drawn from the model that the study has now."""
+    workspace = replace(workspace, notify=cache(workspace.notify))  # says each thing once
     jobs, pools, policy = workspace.jobs, workspace.pools, workspace.sweep.policy
     policy = replace(policy, planner=Source(planner)) if planner else policy
     planning.check_planner(policy.planner)
@@ -74,12 +77,13 @@ def simulate(
     history = history_of(workspace, pools, () if runtimes else workspace.ledger.ended)
     sizes = input_bytes(workspace, pools)
     steering = Steering(jobs, pools, policy, history=history, input_bytes=sizes, seed=seed)
-    estimator = steering.estimator
+    setbacks = steering.estimator.setbacks
     if runtimes:
         seconds = read_runtimes(runtimes, jobs, pools)
     else:
-        seconds = _drawn(estimator.model, len(jobs), seed)
-        if not estimator.model.known:
+        model = present_estimator(workspace, pools).model
+        seconds = _drawn(model, len(jobs), seed)
+        if not model.known:
             workspace.notify(
                 "Nothing is known about the runtimes yet, so this takes a job to last about a "
                 "minute at speed 1. Add an 'estimate' or a 'history', or give --runtimes."
@@ -89,12 +93,17 @@ def simulate(
             pool.name,
             pool.slots or 0,
             seconds[:, index],
-            start_seconds=START_SECONDS + estimator.setbacks.transfer(rows, np.array(index)),
+            start_seconds=START_SECONDS + setbacks.transfer(rows, np.array(index)),
         )
         for index, pool in enumerate(pools)
     ]
     rehearsal = Rehearsal(jobs, pools, truth, policy, seed)
-    return Simulation(rehearsal.lower_bound(), rehearsal.plain(), rehearsal.steered(steering))
+
+    def warn(loop: Loop) -> None:
+        for warning in loop.directions.warnings if loop.directions else ():
+            workspace.notify(warning)
+
+    return Simulation(rehearsal.lower_bound(), rehearsal.plain(), rehearsal.steered(steering, warn))
 
 
 def _drawn(model: RuntimeModel, jobs: int, seed: int) -> Floats:

@@ -113,3 +113,25 @@ def test_an_unknown_planner_is_refused(study, psesweep, command):
 def test_a_job_too_wide_for_every_pool_is_refused(study):
     with pytest.raises(InputError, match="no machine can take 8 jobs"):
         study("resources: {cpus: 4}").plan()
+
+
+def test_a_planner_that_ignores_the_objective_is_pointed_out(study):
+    (warning,) = study(HINT + "objective: cost", PRICED).plan(planner="mct").warnings
+    assert "the planner 'mct' scores" in warning
+    assert not study(HINT, PRICED).plan(planner="random").warnings
+
+
+def test_a_deadline_that_only_the_budget_forbids_says_so(study):
+    late, dear = study(HINT + "deadline: 5m\nbudget: 3", PRICED).plan().warnings
+    assert "deadline of 5 min cannot be met within the budget." in late
+    assert "budget of 3 cannot be met within the deadline." in dear
+
+
+@pytest.mark.parametrize(("hint", "most"), [("estimate: 120 * n", 1.6), ("", 3)])
+def test_two_rows_of_history_do_not_inflate_the_forecast(study, tmp_path, hint, most):
+    (tmp_path / "earlier.csv").write_text("n,k,pool,seconds\n3,1,a,370\n10,2,a,1180\n")
+    sweep = "command: echo {{ n }}\nparameters: {n: {range: [1, 20]}, k: [1, 2, 3, 4, 5]}"
+    pools = "pools: {a: {slots: 4}, b: {slots: 16}}"
+    plan = study(f"{hint}\nhistory: earlier.csv", pools, sweep).plan()
+    assert plan.forecast.low < plan.timeline.makespan
+    assert plan.forecast.seconds < most * plan.timeline.makespan

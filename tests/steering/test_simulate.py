@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from psesweep import InputError
+from psesweep import InputError, Study
 
 TRUTH = "exact,n,seconds.slow,seconds.fast\n" + "".join(
     f"{exact},{n},{n * 100.5},{n * 20}\n" for exact in ("false", "true") for n in (80, 40, 20, 10)
@@ -88,3 +88,21 @@ def test_replicates_take_their_points_rows_in_turn(simulate):
 def test_a_bad_table_is_refused(simulate, text, cause):
     with pytest.raises(InputError, match=cause):
         simulate(text)
+
+
+def test_a_goal_out_of_reach_is_reported_once(study, notices):
+    study("estimate: 10 * n\ndeadline: 10s").simulate()
+    assert ["deadline of 10 s cannot be met" in notice for notice in notices] == [True]
+
+
+def test_the_draws_follow_finished_jobs_and_not_the_history_they_overrule(tmp_path, notices):
+    rows = "".join(f"{n},here,{1000 * n}\n" for n in range(1, 9)) * 5
+    (tmp_path / "earlier.csv").write_text("n,pool,seconds\n" + rows + "1,gone,1000\n")
+    (tmp_path / "sweep.yaml").write_text(
+        "command: echo {{ n }}\nparameters: {n: {range: [1, 8]}}\nhistory: earlier.csv\n"
+        "pools: {here: {slots: 2}}"
+    )
+    Study(tmp_path / "sweep.yaml", mock=True).submit()
+    run = Study(tmp_path / "sweep.yaml", mock=True, notify=notices.append).simulate().plain
+    assert max(stay.end - stay.start for stay in run.trace) < 25
+    assert len(notices) == 1
