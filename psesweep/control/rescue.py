@@ -32,6 +32,8 @@ _SOON = 0.1
 """A job is stopped for a move once its new slot is free, to within this share of its new run."""
 _LAG = 1.4
 """Running this many times longer than on another pool shows a pool to be the slower."""
+_MOST_DOUBT = 0.8
+"""A job's only move is not spent while the model knows this little of its runtime."""
 _WILD_SIGMA = 1.0
 _CAUTION = 0.5
 _NEARLY_AS_GOOD, _NEARLY_AS_FAST = 1.05, 1.5
@@ -99,7 +101,7 @@ class Stragglers:
         pays = if_rescued < np.maximum(left, horizon).mean() - _least_gain(horizon)
         pays &= self._candidates(index) & self.purse.affords(*bill)
         if not self.duplicate:
-            pays &= (starts <= self.latency + _SOON * redo) & self._shown_slower(index)
+            pays &= (starts <= self.latency + _SOON * redo) & self._evidence_to_move(index)
         if not pays.any():
             return None
         best = int(np.where(pays, if_rescued, np.inf).argmin())
@@ -118,12 +120,15 @@ class Stragglers:
         faster = better * seconds <= seconds[running.pool[index]]
         return np.asarray(self.open_to[index] & (faster | self._hangs(index)))
 
-    def _shown_slower(self, index: int) -> Bools:
-        """Until a job ends on it, a pool seems slow merely because nothing has ended there."""
-        running = self.running
+    def _evidence_to_move(self, index: int) -> Bools:
+        """(pools,) A pool on which no job has ended may merely seem slow, or a job seem short."""
+        running, afresh = self.running, self.running.afresh
+        lagging = running.elapsed[:, None] >= _LAG * afresh.seconds
         mates = running.pool == running.pool[index]
-        lag = running.elapsed[mates, None] / running.afresh.seconds[mates]
-        return np.asarray(running.pool_timed[index] | (lag.max(axis=0) >= _LAG))
+        shown_slower = running.pool_timed[index] | lagging[mates].any(axis=0)
+        vague = np.hypot(afresh.noise, _MOST_DOUBT)
+        known_here, known_there = running.sigma[index] <= vague, afresh.sigma[index] <= vague
+        return np.asarray((shown_slower & known_here) | (lagging[index] & known_there))
 
     def _hangs(self, index: int) -> bool:
         """Only a duplicate may suppose so: a move would throw away a job that is merely long."""

@@ -94,7 +94,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--variant", action="append", choices=VARIANTS)
     parser.add_argument("--only", action="append", help="a scenario, a table, or 'scenarios'")
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=2000)
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)

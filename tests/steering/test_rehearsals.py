@@ -12,6 +12,8 @@ from psesweep.model.attempts import State
 from psesweep.model.sweep import Goals, Policy, Pool
 from psesweep.study.rehearsal import Rehearsal
 from psesweep.study.steering import Steering
+from tests.benchmarks.runtime_tables import affinities
+from tests.benchmarks.scenarios import from_table
 from tests.builders import make_jobs
 
 SIZES = np.tile(np.geomspace(200, 6000, 10), (6, 1)).T.ravel()
@@ -157,3 +159,14 @@ def test_a_moved_job_does_not_start_again_on_the_pool_it_left(seed):
     run = steered(case)
     assert {stay.pool for stay in run.trace if stay.outcome == "done"} == {"b"}
     assert run.makespan < case.plain().makespan
+
+
+def test_a_long_job_keeps_its_only_move_while_just_the_shortest_have_been_timed():
+    case = from_table(affinities(np.random.default_rng(14)), 32, 14, Policy())
+    assert steered(case).makespan < 3 * case.lower_bound()
+
+
+def test_the_only_job_on_a_far_slower_pool_is_moved():
+    truth = [SimulatedPool("a", 1, np.full(5, 15_000.0)), SimulatedPool("b", 4, np.full(5, 150.0))]
+    pools = [Pool("a", slots=1), Pool("b", slots=4)]
+    assert steered(Rehearsal(make_jobs({"x": range(5)}), pools, truth, Policy(), 0)).makespan < 1000
