@@ -26,14 +26,14 @@ executable = /bin/sleep
 transfer_executable = false
 arguments = {seconds}
 should_transfer_files = YES
-# Left to find the outputs itself, HTCondor takes a second longer over each job.
-transfer_output_files = ""
 output = plain/$(Process).out
 error = plain/$(Process).err
 log = plain.log
 {more}
 queue {count}
 """
+LEAN = 'transfer_output_files = ""'
+"""Left to find the outputs itself, HTCondor takes a second longer over each job."""
 
 
 def timed(action, *arguments):
@@ -42,11 +42,15 @@ def timed(action, *arguments):
     return time.perf_counter() - began
 
 
-def write_both(driver, count, seconds, ours="", plain=""):
+def write_sweep(driver, count, seconds, more=""):
     parameters = f"{{a: {{range: [1, {count // 100}]}}, b: {{range: [1, 100]}}}}"
-    driver.write(f"command: sleep {seconds}\nparameters: {parameters}\n{ours}\n")
-    (driver.folder / "plain").mkdir()
-    (driver.folder / "plain.sub").write_text(PLAIN.format(seconds=seconds, count=count, more=plain))
+    driver.write(f"command: sleep {seconds}\nparameters: {parameters}\n{more}\n")
+
+
+def write_plain(driver, count, seconds, more=""):
+    (driver.folder / "plain").mkdir(exist_ok=True)
+    (driver.folder / "plain.log").unlink(missing_ok=True)
+    (driver.folder / "plain.sub").write_text(PLAIN.format(seconds=seconds, count=count, more=more))
 
 
 def settle(pool):
@@ -59,12 +63,14 @@ def race(driver, count, seconds, ours=""):
         driver.pool.tool("condor_submit", "plain.sub", cwd=driver.folder)
         driver.pool.tool("condor_wait", "plain.log", cwd=driver.folder)
 
-    write_both(driver, count, seconds, ours)
-    theirs = timed(plain)
-    settle(driver.pool)
-    mine = timed(driver.run, "submit")
+    print(f"{count} jobs of {seconds} s")
+    for peer, more in {"plain": "", "lean": LEAN}.items():
+        write_plain(driver, count, seconds, more)
+        print(f"  {peer} {timed(plain):.1f} s", flush=True)
+        settle(driver.pool)
+    write_sweep(driver, count, seconds, ours)
+    print(f"  psesweep {timed(driver.run, 'submit'):.1f} s")
     assert driver.counts() == {"done": count}
-    print(f"{count} jobs of {seconds} s: plain {theirs:.1f} s, psesweep {mine:.1f} s")
 
 
 def short(driver):
@@ -77,7 +83,8 @@ def bundled(driver):
 
 def large(driver):
     pool = driver.pool
-    write_both(driver, LARGE, 1, plain="max_idle = 2000")
+    write_sweep(driver, LARGE, 1)
+    write_plain(driver, LARGE, 1, "max_idle = 2000")
 
     def plain():
         pool.tool("condor_submit", "plain.sub", cwd=driver.folder)
