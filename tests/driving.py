@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -17,6 +18,9 @@ pools:
   slow: {constraint: 'PoolName == "slow"', slots: 6}
 """
 _PATIENCE_SECONDS = 180
+
+# A run in the background ignores Ctrl-C, and would pass that on to the commands that it interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def wait_until(condition):
