@@ -1,6 +1,7 @@
 """Chooses the running jobs that would hold up the sweep, and would end sooner if started again."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -122,13 +123,17 @@ class Stragglers:
 
     def _evidence_to_move(self, index: int) -> Bools:
         """(pools,) A pool on which no job has ended may merely seem slow, or a job seem short."""
-        running, afresh = self.running, self.running.afresh
-        lagging = running.elapsed[:, None] >= _LAG * afresh.seconds
+        running, afresh, lagging = self.running, self.running.afresh, self._lagging
         mates = running.pool == running.pool[index]
         shown_slower = running.pool_timed[index] | lagging[mates].any(axis=0)
         vague = np.hypot(afresh.noise, _MOST_DOUBT)
         known_here, known_there = running.sigma[index] <= vague, afresh.sigma[index] <= vague
         return np.asarray((shown_slower & known_here) | (lagging[index] & known_there))
+
+    @cached_property
+    def _lagging(self) -> Bools:
+        """(attempts, pools) whether each has already run well past its time on that pool."""
+        return np.asarray(self.running.elapsed[:, None] >= _LAG * self.running.afresh.seconds)
 
     def _hangs(self, index: int) -> bool:
         """Only a duplicate may suppose so: a move would throw away a job that is merely long."""
