@@ -158,6 +158,8 @@ class ForecastTuning:
     """Halved once there is a timing for each core. The first jobs to finish are no fair sample."""
     contested_sigma: float = 0.1
     """Where other users hold nearly all cores, beside the changes that our share has shown."""
+    continued_growth: float = 1.0
+    """The growth of our share that is still to come, for each part that it has lately grown."""
 
 
 @dataclass(frozen=True)

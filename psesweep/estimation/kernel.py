@@ -1,16 +1,18 @@
 """The Gaussian process's covariance between two runs' log runtimes, and learning it from runs.
 
 It is a multi-task kernel, with a part that all pools share and a part that holds only within a
-pool. Each is a linear term, for trends and steps that add up, plus a rational quadratic term, for
-parameters that interact. Every feature has its own weight in each (automatic relevance
-determination), and so has every pool while there are few. The weights are the maximum a posteriori
-estimate under a hierarchical log-normal prior, found by L-BFGS-B.
+group of alike pools. Each is a linear term, for trends and steps that add up, plus a rational
+quadratic term, for parameters that interact. Every feature has its own weight in each (automatic
+relevance determination), and so has every pool while there are few. The weights are the maximum a
+posteriori estimate under a hierarchical log-normal prior, found by L-BFGS-B.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from psesweep.estimation.alike_pools import group_pools
 from psesweep.estimation.features import FeatureSpace, Points
 from psesweep.estimation.tuning import EstimationTuning
 from psesweep.model.arrays import Floats, Ints
@@ -41,11 +43,13 @@ class Kernel:
     """(pools,) a factor on the part that holds only within each."""
     amplitude: Floats
     """(pools,) a factor on all that happens in each: some pools feel the parameters more."""
+    group: Ints
+    """(pools,) the first pool of those that behave as each does, apart from their speed."""
 
     def between(self, these: Points, those: Points, pool: Ints) -> tuple[Floats, Floats]:
-        """(these, those) covariances: on any two pools, and the extra if both are on `pool`.
+        """(these, those) covariances: on any two pools, and the extra within the group of `pool`.
 
-        `pool` is (those,). Like the other covariances, these leave out `amplitude`.
+        `pool` is (those,). These leave out `pool_level` and, as all covariances do, `amplitude`.
         """
         similarity = self.similarity(these.features, those.features)
         shared = (these.features * self.slope) @ those.features.T
@@ -56,14 +60,14 @@ class Kernel:
         within = (these.features * self.pool_slope) @ those.features.T
         similarity *= self.nonlinear[1]
         within += similarity
-        within *= self.within_scale[pool]
-        within += self.pool_level
+        within *= self.within_scale[self.group[pool]]
         return shared, within
 
     def among(self, runs: Points, pool: Ints) -> Floats:
         """(runs, runs) covariance, noise included."""
         shared, within = self.between(runs, runs, pool)
-        np.add(shared, within, out=shared, where=pool[:, None] == pool)
+        np.add(shared, within, out=shared, where=self.group[pool, None] == self.group[pool])
+        np.add(shared, self.pool_level, out=shared, where=pool[:, None] == pool)
         shared[np.diag_indices_from(shared)] += self.noise + _LEAST_NOISE
         return shared
 
@@ -72,7 +76,8 @@ class Kernel:
         squares = runs.features**2
         shared = squares @ self.slope + self.label.sum() + self.nonlinear[0]
         shared += self.tuning.level_variance
-        within = np.outer(squares @ self.pool_slope + self.nonlinear[1], self.within_scale)
+        within = squares @ self.pool_slope + self.nonlinear[1]
+        within = np.outer(within, self.within_scale[self.group])
         return np.asarray(shared[:, None] + (within + self.pool_level) + self.noise + _LEAST_NOISE)
 
     def similarity(self, these: Floats, those: Floats) -> Floats:
@@ -87,18 +92,19 @@ class Kernel:
         """(pools,) the share of a job's residual on each that it would show on any other pool."""
         own, unlearned = self.tuning.job_noise_share, self.tuning.unlearned_share
         shared = self.label.sum() + own * self.noise + unlearned * self.nonlinear[0]
-        within = (1 - own) * self.noise + unlearned * self.nonlinear[1] * self.within_scale
+        within = unlearned * self.nonlinear[1] * self.within_scale[self.group]
+        within += (1 - own) * self.noise
         return np.asarray(shared / (shared + within))
 
     def gradient(self, runs: Points, pool: Ints, adjoint: Floats) -> Floats:
-        """The gradient of sum(`adjoint` × `among`) by the log of each array but the last, in order.
+        """The gradient of sum(`adjoint` × `among`) by the log of each array before `amplitude`.
 
         `pool` is (runs,), and `adjoint` (runs, runs).
         """
-        x = runs.features
+        x, group = runs.features, self.group[pool]
         similarity = self.similarity(x, x)
         same_pool = adjoint * (pool[:, None] == pool)
-        within = same_pool * self.within_scale[pool]
+        within = adjoint * (group[:, None] == group) * self.within_scale[group]
         near, near_within = adjoint * similarity, within * similarity
         by_distance = (self.nonlinear[0] * near + self.nonlinear[1] * near_within) * similarity
         by_relevance = (x * (by_distance @ x)).sum(axis=0) - by_distance.sum(axis=0) @ x**2
@@ -113,7 +119,7 @@ class Kernel:
                 self.nonlinear * [near.sum(), near_within.sum()],
                 self.pool_level * same_pool.sum(),
                 self.noise * np.trace(adjoint),
-                np.bincount(pool, by_within_scale, len(self.within_scale)),
+                np.bincount(group, by_within_scale, len(self.within_scale)),
             ]
         )
 
@@ -158,7 +164,7 @@ class KernelLearner:
         free = np.r_[np.full(len(labels) + 2, 1.5), 0.7, 1.5, of_pools]
         self._spread = block_diag([tied, tied, tied, diags_array(free)], "csr")
         self._position = np.zeros(self._spread.shape[1])
-        self._share_of_runs = np.zeros(pools)
+        self._share_of_runs, self._group = np.zeros(pools), np.arange(pools)
         self._tied: int = tied.shape[1]
         self._tuning, self._many_blocks = tuning, blocks.shape[1] > tuning.many_blocks
 
@@ -196,6 +202,19 @@ class KernelLearner:
             optima.append(optimise(self._start_from_slopes(optima[0][1])))
         self._position = min(optima, key=lambda optimum: optimum[0])[1]
 
+    def regroup(self, runs: Points, pool: Ints, values: Floats, added_noise: Floats) -> None:
+        """Find the pools that behave alike. Few pools each have runs enough of their own."""
+        kernel, pools = self.kernel, len(self._group)
+        if pools <= self._tuning.few_pools:
+            return
+        values = values / kernel.amplitude[pool]
+        weights = np.linalg.solve(kernel.among(runs, pool) + np.diag(added_noise), values)
+        shared, within = replace(kernel, within_scale=np.ones(pools)).between(runs, runs, pool)
+        within += kernel.pool_level * (pool[:, None] == pool)
+        within += np.diag(added_noise + kernel.noise + _LEAST_NOISE)
+        evidence = self._tuning.evidence_to_group
+        self._group = group_pools(values - shared @ weights, pool, within, pools, evidence)
+
     def _start_from_slopes(self, position: Floats) -> Floats:
         """A start from which to look for interactions among the parameters that matter alone.
 
@@ -209,7 +228,8 @@ class KernelLearner:
         *others, amplitude = np.split(logs, self._splits)
         # Relative to the runs' mean, or a pool with no runs would stand out as the rest drift.
         amplitude = amplitude - amplitude @ self._share_of_runs
-        return Kernel(self._tuning, *map(np.exp, [*others, amplitude]))
+        fields: list[Any] = [*map(np.exp, [*others, amplitude]), self._group]
+        return Kernel(self._tuning, *fields)
 
 
 def invert(covariance: Floats) -> tuple[Floats, float]:

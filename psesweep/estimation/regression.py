@@ -53,8 +53,8 @@ class Posterior:
         of_basis = tuning.basis_variance * sample.basis @ sample.basis.T
         values, added_noise = _impute(covariance + of_basis, sample, tuning)
         kept = np.flatnonzero(added_noise < tuning.most_added_noise)
-        self.used = used = kept[np.argsort(sample.pool[kept], kind="stable")]
-        """The sample's entries that count, by pool. The arrays below follow it."""
+        self.used = used = kept[np.argsort(kernel.group[sample.pool[kept]], kind="stable")]
+        """The sample's entries that count, by group. The arrays below follow it."""
         sample, values, amplitude = sample[used], values[used], amplitude[used]
         self.point, self.pool, self.added_noise = sample.point, sample.pool, added_noise[used]
         self._inputs = space.at(sample.point)
@@ -100,10 +100,11 @@ class Posterior:
         mean[:] = (shared @ self._weights)[:, None]
         variance[:] = self.kernel.variance(inputs)[:, : mean.shape[1]]
         variance -= np.vecdot(shared, solved)[:, None]
-        edges = np.searchsorted(self.pool, np.arange(mean.shape[1] + 1))
+        group = self.kernel.group
+        edges = np.searchsorted(group[self.pool], np.arange(len(group) + 1))
         for pool in range(mean.shape[1]):
-            own = slice(edges[pool], edges[pool + 1])
-            extra = within[:, own]
+            own = slice(edges[group[pool]], edges[group[pool] + 1])
+            extra = within[:, own] + self.kernel.pool_level * (self.pool[own] == pool)
             mean[:, pool] += extra @ self._weights[own]
             explained = 2 * solved[:, own] + extra @ self._precision[own, own]
             variance[:, pool] -= np.vecdot(extra, explained)
@@ -131,6 +132,8 @@ class Regression:
             tuning.later_evaluations if self._learned_from else tuning.first_evaluations,
         )
         self._learned_from = evidence
+        runs = self._space.at(posterior.point)
+        self._learner.regroup(runs, posterior.pool, posterior.values, posterior.added_noise)
         return Posterior(self._space, self._learner.kernel, sample)
 
 

@@ -49,7 +49,9 @@ class EstimationTuning:
     unlearned_share: float = 0.2
     """Of the nonlinear term's variance, what the runs leave unexplained at a typical point."""
     few_pools: int = 5
-    """With more, the pools' own weights are drawn to the common ones."""
+    """With more, their own weights are drawn to the common ones, and alike ones are grouped."""
+    evidence_to_group: float = 3.0
+    """The log Bayes factor at which two groups of pools are taken to behave alike."""
     many_blocks: int = 50
     """With more blocks of features, the optimiser also tries a second start."""
     relearn_growth: float = 1.4

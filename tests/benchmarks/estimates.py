@@ -1,15 +1,17 @@
 """How close the runtime model comes to runtimes that it has not seen.
 
-python -m tests.benchmarks.estimates DATA_DIR [--first-seed N] [--seeds N]
+python -m tests.benchmarks.estimates DATA_DIR [--first-seed N] [--seeds N] [--split N]
 """
 
 import argparse
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from psesweep.estimation.runtimes import Runs, RuntimeModel
+from psesweep.estimation.tuning import DEFAULT_TUNING
 from psesweep.model.estimates import Z80, History
 from psesweep.model.sweep import Pool
 from tests.benchmarks.runtime_tables import tables
@@ -21,8 +23,12 @@ def as_history(jobs, pools, row, pool, seconds):
     return RuntimeModel(jobs, pools, History(parameters, [pools[p].name for p in pool], seconds))
 
 
-def as_runs(jobs, pools, row, pool, seconds):
-    model = RuntimeModel(jobs, pools)
+def ungrouped(*timings):
+    return as_runs(*timings, replace(DEFAULT_TUNING, evidence_to_group=np.inf))
+
+
+def as_runs(jobs, pools, row, pool, seconds, tuning=DEFAULT_TUNING):
+    model = RuntimeModel(jobs, pools, tuning=tuning)
     model.fit(Runs(row, pool, seconds, np.ones(len(row), dtype=bool)))
     return model
 
@@ -45,7 +51,7 @@ def trial(table, count, rng):
     unseen[row, pool] = False
     jobs, pools = make_jobs(table.parameters), [Pool(name) for name in table.pools]
     figures = [np.median(np.abs(ridge(table, row, pool) / table.seconds - 1)[unseen])]
-    for learn in (as_history, as_runs):
+    for learn in (as_history, as_runs, ungrouped):
         model = learn(jobs, pools, row, pool, table.seconds[row, pool])
         belief = model.predict(np.arange(len(jobs)))
         ratio = (belief.seconds / table.seconds)[unseen]
@@ -59,13 +65,16 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--split", type=int, default=1, help="each pool as this many alike ones")
     options = parser.parse_args()
-    print("| Table | Seen | Ridge | As history | Covered | As runs | Covered | CPU s |")
+    learners = "As history | Covered | As runs | Covered | Ungrouped | Covered"
+    print(f"| Table | Seen | Ridge | {learners} | CPU s |")
     for name, shape in tables(options.data).items():
         for count in (40, 160, 400):
             began = time.process_time()
             rngs = [np.random.default_rng(options.first_seed + i) for i in range(options.seeds)]
-            figures = np.mean([trial(shape(rng), count, rng) for rng in rngs], axis=0)
+            trials = [trial(shape(rng).split(options.split), count, rng) for rng in rngs]
+            figures = np.mean(trials, axis=0)
             seconds = (time.process_time() - began) / options.seeds
             print(
                 f"| {name} | {count}", *(f"{f:.1%}" for f in figures), f"{seconds:.2f} |", sep=" | "

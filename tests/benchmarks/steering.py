@@ -6,6 +6,7 @@ python -m tests.benchmarks.steering DATA_DIR [--variant NAME]... [--only NAME]..
 import argparse
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -27,8 +28,11 @@ VARIANTS = {
     "no-search": Policy(planner=Source("greedy")),
     "no-trails": Policy(),
     "no-rescue": Policy(stragglers="wait"),
+    "site-memory": Policy(),
 }
 EIGHT_SLOTS = ("x264-24-clusters", "dedispersion-gpus")
+SPLIT = {"x264-24-clusters": 4, "affinities": 8}
+"""Tables that are also run with each pool as this many, alike in all but their names."""
 WAVES = list(product((4, 8, 12, 20, 30), (1, 1.3, 2), (0, 0.5)))
 """Jobs, the second pool's speed, and the spread of the jobs' sizes."""
 COLUMNS = "÷ plain | Worst | ÷ shuffled | ÷ longest | ÷ bound | Discarded | Held | Width | Cost"
@@ -54,6 +58,20 @@ def without_trails():
     patches.enter_context(mock.patch.object(Estimator, "pheromone", return_value=None))
     patches.enter_context(mock.patch.object(Overheads, "slot_time", lambda _, rows, times: times))
     return patches
+
+
+def after(earlier, scenario):
+    """With the site memory that an earlier sweep, of other jobs, has left."""
+    saved = []
+    earlier.steered(lambda action: isinstance(action, SaveProgress) and saved.append(action))
+    learned = saved[-1].progress.experience
+    pools = [replace(pool, experience=learned.get(pool.name)) for pool in scenario.pools]
+    return replace(scenario, pools=pools)
+
+
+def case(build, seed, variant):
+    scenario = build(seed, VARIANTS[variant])
+    return after(build(seed + 500, Policy()), scenario) if variant == "site-memory" else scenario
 
 
 def measure(scenario, variant):
@@ -112,8 +130,8 @@ def families(data):
     for name, table in tables(data).items():
         slots = 8 if name in EIGHT_SLOTS else 32
         tabled_cases[name] = partial(tabled, table, slots, 1)
-        if len(table(np.random.default_rng(0)).pools) > 20:
-            tabled_cases[f"{name}-split"] = partial(tabled, table, slots // 4, 4)
+        if parts := SPLIT.get(name):
+            tabled_cases[f"{name}-split"] = partial(tabled, table, slots // parts, parts)
     return {
         "quiet": {name: variation.scenario for name, variation in SCENARIOS.items()},
         "shared": {name: variation.scenario for name, variation in SHARED.items()},
@@ -140,7 +158,7 @@ def main():
             overall, whole = [], not options.only or family in options.only
             for name, build in cases.items():
                 if whole or name in options.only:
-                    runs = [measure(build(seed, VARIANTS[variant]), variant) for seed in seeds]
+                    runs = [measure(case(build, seed, variant), variant) for seed in seeds]
                     print_row(name, runs)
                     overall += runs
             if whole:

@@ -142,22 +142,39 @@ def test_six_fresh_runs_outweigh_forty_stale_ones():
     assert believed(JOBS, seen=seen, history=stale).seconds == pytest.approx(TRUTH, rel=0.2)
 
 
-def test_the_kernels_gradient_matches_finite_differences():
+@pytest.mark.parametrize("group", [[0, 1, 2], [0, 1, 0]])
+def test_the_kernels_gradient_matches_finite_differences(group):
     rng = np.random.default_rng(0)
     space = FeatureSpace(
         {"n": Column.of(list("123412")), "kind": Column.of(list("aabbcc"))}, 6, DEFAULT_TUNING
     )
-    inputs, pool = space.at(np.arange(6)), np.arange(6) % 2
-    tuning, *typical = vars(KernelLearner(space, 2, 1.0, 0.3, DEFAULT_TUNING).kernel).values()
+    inputs, pool = space.at(np.arange(6)), np.arange(6) % 3
+    tuning, *typical, _ = vars(KernelLearner(space, 3, 1.0, 0.3, DEFAULT_TUNING).kernel).values()
+    group = np.array(group)
     fields = [field * rng.lognormal(size=len(field)) for field in typical]
     adjoint = np.cov(rng.normal(size=(6, 8)))
 
     def total(logs):
         nudged = np.split(np.exp(logs), np.cumsum([len(field) for field in fields])[:-1])
-        return (adjoint * Kernel(tuning, *nudged).among(inputs, pool)).sum()
+        return (adjoint * Kernel(tuning, *nudged, group).among(inputs, pool)).sum()
 
     logs = np.log(np.concatenate(fields))
-    slopes = [(total(logs + h) - total(logs - h)) / 2e-5 for h in 1e-5 * np.eye(len(logs))[:-2]]
-    assert Kernel(tuning, *fields).gradient(inputs, pool, adjoint) == pytest.approx(
+    slopes = [(total(logs + h) - total(logs - h)) / 2e-5 for h in 1e-5 * np.eye(len(logs))[:-3]]
+    assert Kernel(tuning, *fields, group).gradient(inputs, pool, adjoint) == pytest.approx(
         slopes, abs=1e-6
     )
+
+
+def test_a_method_timed_on_one_pool_is_known_on_the_pools_that_behave_like_it():
+    """Even pools favour a and b, odd ones c and d. Pool 0 never runs b or d."""
+    rng = np.random.default_rng(0)
+    method, size = (column.ravel() for column in np.meshgrid(range(4), range(1, 11)))
+    jobs = make_jobs({"method": np.array(list("abcd"))[method], "n": size})
+    favoured = (method[:, None] // 2) == np.arange(8) % 2
+    truth = size[:, None] * np.where(favoured, 10, 40) * rng.lognormal(0, 0.3, 8)
+    row, pool = rng.integers(40, size=160), rng.integers(8, size=160)
+    seen = (pool > 0) | (method[row] % 2 == 0)
+    row, pool = row[seen], pool[seen]
+    timings = runs(row, pool, truth[row, pool] * rng.lognormal(0, 0.03, len(row)))
+    belief = believed(jobs, [Pool(f"p{index}") for index in range(8)], timings)
+    assert belief.seconds[:, 0] == pytest.approx(truth[:, 0], rel=0.1)

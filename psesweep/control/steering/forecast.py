@@ -3,12 +3,14 @@
 Each sample draws one error that all jobs share and one for each job, both lognormal, and takes the
 latest end among the planned and the running jobs. A third error, in the pace at which the queue
 drains, stands for what the runtime model cannot know: kinds of job that have not finished yet, and
-the share of the pools that other users will leave. The forecast is the samples' median, with their
-10% and 90% quantiles.
+the share of the pools that other users will leave. A share that has been growing is expected to
+grow on, as fair share hands over slots only when claims end. The forecast is the samples' median,
+with their 10% and 90% quantiles.
 """
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +23,21 @@ from psesweep.model.estimates import Forecast, Running, Runtimes
 from psesweep.model.planning import Plan
 
 
-def pace_sigma(runs: int, shares: Shares, now: float, tuning: ForecastTuning) -> float:
+class Pace(NamedTuple):
+    """The log of how much longer the queue will take to drain than the plan says."""
+
+    mean: float
+    sigma: float
+
+
+def pace_of(runs: int, shares: Shares, now: float, tuning: ForecastTuning) -> Pace:
     """`runs` counts the timings so far."""
     cores = max(shares.usable.sum(), 1)
     unseen = tuning.first_wave_sigma / (1 + runs / cores)
-    contested = tuning.contested_sigma * (1 - cores / max(shares.listed.sum(), cores))
-    return math.hypot(tuning.least_pace_sigma, unseen, contested, shares.recent_change(now))
+    listed, change = max(shares.listed.sum(), cores), shares.recent_change(now)
+    contested = tuning.contested_sigma * (1 - cores / listed)
+    growth = min(tuning.continued_growth * max(change, 0), math.log(listed / cores))
+    return Pace(-growth, math.hypot(tuning.least_pace_sigma, unseen, contested, change))
 
 
 def forecast(
@@ -34,13 +45,13 @@ def forecast(
     waiting: Runtimes,
     running: Running,
     restarts: Sequence[Restart],
-    pace: float,
+    pace: Pace,
     tuning: Tuning,
 ) -> Forecast:
-    """The plan gives the waiting jobs' pools and order. `pace` is the σ of the third error."""
+    """The plan gives the waiting jobs' pools and order."""
     rng = np.random.default_rng(0)
     common = rng.standard_normal((tuning.forecast.samples, 1))
-    slower = tuning.forecast.past_plan * np.exp(pace * rng.standard_normal(len(common)))
+    slower = tuning.forecast.past_plan * rng.lognormal(*pace, len(common))
     ends = np.maximum(
         _waiting_end(plan, waiting, common, rng, tuning.forecast) * slower,
         _running_end(running, restarts, common, rng, tuning),

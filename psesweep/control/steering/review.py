@@ -8,7 +8,7 @@ import numpy as np
 
 from psesweep.control.state.ledger import Ledger
 from psesweep.control.steering.budget import Budget, prices
-from psesweep.control.steering.forecast import forecast
+from psesweep.control.steering.forecast import Pace, forecast
 from psesweep.control.steering.placement import allowed_pools, ranks, sooner_on_idle, top_rank
 from psesweep.control.steering.pool_state import PoolState
 from psesweep.control.steering.stragglers import Restart, Stragglers, beaten, racing
@@ -85,7 +85,7 @@ class Review:
         return stragglers.choose(pools.slot_ready(pools.usable), plan.makespan)
 
     def directions(
-        self, plan: Plan, within_goals: Bools, restarts: Sequence[Restart], pace: float
+        self, plan: Plan, within_goals: Bools, restarts: Sequence[Restart], pace: Pace
     ) -> Directions:
         """`within_goals` is (rows, pools): eligible, and not too costly for the sweep's goals."""
         rows, pools, tuning = self.rows, self.pools, self.pools.sweep.tuning

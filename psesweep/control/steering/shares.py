@@ -49,10 +49,10 @@ class Shares:
         self._totals.append((now, max(int(self.usable.sum()), 1)))
 
     def recent_change(self, now: float) -> float:
-        """The size of the log ratio between the usable cores now and a while ago."""
+        """The log ratio between the usable cores now and a while ago."""
         times, totals = zip(*self._totals, strict=True)
         before = np.interp(now - self._tuning.recent * (now - times[0]), times, totals)
-        return min(abs(math.log(totals[-1] / before)), 1.0)
+        return float(np.clip(math.log(totals[-1] / before), -1, 1))
 
     def note_unclaimed(self, unclaimed: Mapping[str, int]) -> bool:
         """Returns whether that changes the cores to plan with by much."""

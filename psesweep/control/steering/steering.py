@@ -12,7 +12,7 @@ from psesweep import planning
 from psesweep.control.events import SlotsListed, SweepLoaded
 from psesweep.control.failures.eligibility import Eligibility
 from psesweep.control.state.ledger import Ledger
-from psesweep.control.steering.forecast import pace_sigma
+from psesweep.control.steering.forecast import pace_of
 from psesweep.control.steering.pacing import Pacing
 from psesweep.control.steering.pool_state import PoolState, within_limit
 from psesweep.control.steering.review import Review
@@ -127,7 +127,7 @@ class Steering:
         if policy.stragglers != "wait" and timed:
             eligible = self._eligibility.pools(self.estimator.running.row, now)
             restarts = review.restarts(plan, self._ledger, eligible)
-        pace = pace_sigma(self.estimator.runs, self._shares, now, self._sweep.tuning.forecast)
+        pace = pace_of(self.estimator.runs, self._shares, now, self._sweep.tuning.forecast)
         directions = review.directions(plan, self._within_goals(review, plan), restarts, pace)
         self.progress = replace(self.progress, time=now, forecast=directions.forecast)
         if review.known:
