@@ -1,5 +1,6 @@
 """How a queue entry ended, from the notes that its job script leaves in each attempt's folder."""
 
+import math
 import os
 import shutil
 from collections.abc import Sequence
@@ -60,11 +61,15 @@ def _read(note: Path, attempt: Attempt, time: float) -> Exited | None:
     try:
         text = note.read_text(errors="replace")
         status, clock, *missing, last = text.splitlines()
-        _, started, ended = clock.split()
-        runtime = max(round(float(ended) - float(started), 2), _CLOCK_TICK)
+        # Scripts of earlier releases note only the first two.
+        started, ended, earlier, memory, disk = map(float, [*clock.split()[1:], *"000"][:5])
+        runtime = max(round(ended - started + earlier / 100, 2), _CLOCK_TICK)
         names = tuple(line.removeprefix("missing ") for line in missing)
-        exited = Exited(attempt.key, time, int(status.removeprefix("exit ")), runtime, names)
-    except (OSError, ValueError):
+        peaks = (math.ceil(kib / 1024) or None for kib in (memory, disk))
+        exited = Exited(
+            attempt.key, time, int(status.removeprefix("exit ")), runtime, names, *peaks
+        )
+    except (OSError, ValueError, OverflowError):
         return None
     return exited if last == "end" else None
 

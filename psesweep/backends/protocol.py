@@ -1,6 +1,6 @@
 """What psesweep needs from a place where jobs run. Nothing else asks which one it is."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +15,13 @@ from psesweep.model.wording import Notify
 def recount_interval(age: float) -> float:
     """Seconds to the next count of the slots: in the end, as often as stock machines report."""
     return min(max(age / 5, 60), 300)
+
+
+class NotOfferedError(Exception):
+    """A running attempt has no such file, or has not yet got so far. It has the `others`."""
+
+    def __init__(self, others: Sequence[str] = ()) -> None:
+        self.others = others
 
 
 class Backend(Protocol):
@@ -101,6 +108,9 @@ class BatchSystem(Protocol):
     def check_pools(self, pools: Sequence[Pool], requirements: Sequence[Source | None]) -> None:
         """Refuse pools that match no machine. Each has the user's `requirements` for it."""
 
+    def check_downloads(self, pools: Sequence[Pool], urls: Mapping[str, Source]) -> None:
+        """Refuse a scheme that no machine can fetch. Each comes with an input that uses it."""
+
     def notices(self, sweep: Sweep, pools: Sequence[Pool]) -> Iterable[str]:
         """What the user may not expect of these pools."""
 
@@ -120,6 +130,14 @@ class BatchSystem(Protocol):
         live: Sequence[Attempt],
     ) -> list[AttemptEvent]:
         """What has become of these attempts while nobody followed them. It changes nothing."""
+
+    def read_live(
+        self, study: Path, route: Route, attempt: Attempt, name: str, follow: bool
+    ) -> Iterator[bytes]:
+        """A file of a running attempt, from its start. Raises `NotOfferedError` if it is not there.
+
+        With `follow` it goes on until the attempt leaves its slot.
+        """
 
     def leftovers(
         self, study: Path, pools: Sequence[Pool], own: Callable[[], tuple[str, Collection[int]]]

@@ -10,11 +10,14 @@ from typing import Annotated
 import typer
 
 from psesweep.cli.cancel import cancel
+from psesweep.cli.clean import clean
 from psesweep.cli.doctor import doctor
 from psesweep.cli.estimate import estimate
 from psesweep.cli.expand import expand
 from psesweep.cli.explain import explain
+from psesweep.cli.gather import gather
 from psesweep.cli.init import init
+from psesweep.cli.logs import logs
 from psesweep.cli.messages import say
 from psesweep.cli.plan import plan
 from psesweep.cli.pools import pools
@@ -42,10 +45,13 @@ for command in (
     plan,
     submit,
     status,
+    logs,
     explain,
     cancel,
     results,
     report,
+    gather,
+    clean,
     rebuild,
     pools,
     doctor,

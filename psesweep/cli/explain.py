@@ -128,6 +128,9 @@ def _attempt_lines(attempt: Attempt) -> Iterator[str]:
         attempt.machine and f"machine {attempt.machine}",
         attempt.runtime and f"ran {duration(attempt.runtime)}",
         attempt.memory and f"asked for {attempt.memory:,} MB",
+        attempt.peak_memory and f"used {attempt.peak_memory:,} MB",
+        attempt.resumed and f"resumed after {duration(attempt.resumed)}",
+        attempt.saved > attempt.resumed and f"saved up to {duration(attempt.saved)}",
         attempt.max_runtime and f"allowed {duration(attempt.max_runtime)}",
         attempt.evictions and f"evicted {counted(len(attempt.evictions), 'time')}",
     ]

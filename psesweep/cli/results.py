@@ -27,7 +27,7 @@ Summary = Annotated[
 ]
 All = Annotated[bool, typer.Option("--all", help="Include jobs taken out of the sweep.")]
 
-_SPARE_COLUMNS = ("folder", "seed", "attempts", "pool", "runtime")
+_SPARE_COLUMNS = ("folder", "seed", "peak_disk", "peak_memory", "attempts", "pool", "runtime")
 _ROWS_MEASURED = 1000
 
 

@@ -8,6 +8,7 @@ from psesweep.control.dispatch.dag import plan_dag
 from psesweep.control.dispatch.dispatcher import Dispatcher
 from psesweep.control.events import JobsSelected, SlotsListed
 from psesweep.control.failures import retries
+from psesweep.control.failures.waste import Waste
 from psesweep.control.growth.selection import select
 from psesweep.control.state.sweep_state import SweepState
 from psesweep.control.steering import redirection, rescues
@@ -23,6 +24,7 @@ class Scheduler:
         self.steering = Steering(state.sweep, state.ledger, state.eligibility)
         self.dispatcher = Dispatcher(state, first_batch)
         self._ledger, self._outbox = state.ledger, state.outbox
+        self._waste = Waste(state.sweep)
         self._slots = 0
         self._sites_to_serve: list[str] = []
 
@@ -39,6 +41,9 @@ class Scheduler:
 
     def follow_up(self, changed: Sequence[AttemptKey], now: float) -> None:
         retries.follow_up(self.state, changed, now)
+        last = bool(changed) and not (self._ledger.live or self.state.backlog.pending)
+        for notice in self._waste.notices(map(self._ledger.get, changed), last):
+            self._outbox.notify(notice)
 
     def steer(self, listed: SlotsListed, now: float) -> None:
         """Review if that is due, redirect the waiting jobs, and start a round of submissions."""

@@ -29,6 +29,14 @@ class FailureTuning:
     """As a multiple of the first request."""
     assumed_memory: int = 1024
     """The MiB that a job with no request of its own is taken to have had."""
+    auto_cap: int = 256 * 1024
+    """MiB, under `memory: auto`, where neither `caps` nor the largest machine is less."""
+    jobs_before_advice: int = 5
+    """That have shown their peak, before the user hears of a request that is far too large."""
+    wasteful_request: float = 4
+    """As a multiple of every job's peak."""
+    least_waste: int = 1024
+    """MiB."""
 
 
 @dataclass(frozen=True)

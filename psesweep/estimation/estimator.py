@@ -8,15 +8,16 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from psesweep.estimation.checkpoints import SavedWork
 from psesweep.estimation.classes import Classes
 from psesweep.estimation.executions import EXECUTION, Ending, Executions, executions_of
 from psesweep.estimation.overheads import Overheads
-from psesweep.estimation.runtimes import Runs, RuntimeModel
+from psesweep.estimation.runtimes import Runs, RuntimeModel, declared_speeds
 from psesweep.estimation.trails import Evidence, Trails
 from psesweep.estimation.tuning import DEFAULT_TUNING, EstimationTuning
 from psesweep.model.arrays import Floats, Ints
 from psesweep.model.attempts import Attempt, State
-from psesweep.model.estimates import History, Running, Trail
+from psesweep.model.estimates import History, Running, Runtimes, Trail
 from psesweep.model.jobs import Jobs
 from psesweep.model.sweep import Experience, Pool
 
@@ -30,7 +31,10 @@ class Estimator:
         trails: Sequence[Trail] = (),
         input_bytes: Floats | None = None,
         tuning: EstimationTuning = DEFAULT_TUNING,
+        checkpoints: bool = False,
     ) -> None:
+        self.speed: Floats = declared_speeds(pools)
+        self._checkpoints = checkpoints
         self.model = RuntimeModel(jobs, pools, history, tuning)
         self._jobs, self._pools, self._saved_trails, self._tuning = jobs, pools, trails, tuning
         self._earlier_runs = len(history.pool) if history else 0
@@ -50,11 +54,16 @@ class Estimator:
         evidence = Evidence(executions, self._classes, now, self._tuning)
         self.overheads = Overheads(self._pools, self._input_bytes, evidence)
         self.trails = Trails(list(self._pool_of), self._saved_trails, evidence)
+        self._saved = SavedWork(executions, len(self._jobs), self.speed, self._tuning)
         timed = self._fit(executions)
         self.running = self._describe_running(live, timed)
         sampled = np.random.default_rng(0).integers(len(self._jobs), size=self._tuning.speed_sample)
         slowness = np.log(self.model.predict(sampled).seconds).mean(axis=0)
         self.speed = np.exp(slowness.max() - slowness)
+
+    def slot_time(self, rows: Ints, runtimes: Runtimes) -> Runtimes:
+        """(rows, pools) what these waiting jobs still need on slots, mishaps included."""
+        return self._on_slot(rows, self._saved.left(rows, runtimes))
 
     def pheromone(self, rows: Ints) -> Floats:
         """(rows, pools)"""
@@ -85,13 +94,20 @@ class Estimator:
     def share_done(self, left: Floats) -> float:
         """The finished share of the work, given the (pools,) core-seconds `left`."""
         done = self.core_seconds(Ending.FINISHED, Ending.RUNNING) @ self.speed
-        return float(done / max(done + left @ self.speed, 1e-9))
+        return float(done / max(float(done + left @ self.speed), 1e-9))
 
     def core_seconds(self, *endings: Ending) -> Floats:
         """(pools,) spent so far in the executions that ended in these ways, or else in all."""
         executions = self._executions[np.isin(self._executions["ending"], endings or list(Ending))]
         spent = (executions["end"] - executions["start"]) * self._jobs.cpus[executions["row"]]
         return np.bincount(executions["pool"], spent, len(self._pools)).astype(float)
+
+    def _on_slot(self, rows: Ints, runtimes: Runtimes) -> Runtimes:
+        return self.overheads.slot_time(rows, runtimes, self._saved.share * self._checkpoints)
+
+    def _earlier(self, executions: Executions) -> Floats:
+        """(executions,) the work in the checkpoint that each began with, in its pool's seconds."""
+        return self._saved.on(executions["row"], executions["pool"], executions["resumed"])
 
     def _executions_of(self, attempts: Iterable[Attempt], now: float) -> Executions:
         return executions_of(attempts, self._jobs.row_of, self._pool_of, now)
@@ -101,7 +117,8 @@ class Estimator:
         finished, runtime = executions["ending"] == Ending.FINISHED, executions["runtime"]
         seconds = executions["end"] - executions["start"]
         seconds -= self.overheads.overhead(executions["row"], executions["pool"])
-        seconds = np.where(finished & ~np.isnan(runtime), runtime, seconds)
+        seconds = np.where(finished & ~np.isnan(runtime), runtime - executions["resumed"], seconds)
+        seconds += self._earlier(executions)
         # A failure may have hung or crashed, and a bundle's time is not any one member's.
         bounding = (executions["ending"] != Ending.FAILED) & ~executions["bundled"] & (seconds > 0)
         timed = np.flatnonzero(finished | bounding)
@@ -131,15 +148,18 @@ class Estimator:
         ]
         overhead = self.overheads.overhead(row, pool)
         remembered = np.array([bool(each.experience) for each in self._pools])
+        # A bundle's first job stands for all of it, and the others still count as waiting.
+        stay = np.where(executions["bundled"], 0, executions["end"] - executions["start"])
+        earlier = self._earlier(executions)
         return Running(
             attempts=attempts,
             row=row,
             pool=pool,
-            # A bundle's first job stands for all of it, and the others still count as waiting.
-            elapsed=np.where(executions["bundled"], 0, executions["end"] - executions["start"]),
+            elapsed=earlier + stay,
+            kept=earlier + stay * self._saved.share[pool] * self._checkpoints,
             expected=expected + overhead,
             sigma=sigma,
-            restart=self.overheads.slot_time(row, belief),
+            restart=self._on_slot(row, belief),
             believed=believed + overhead,
             correlation=self.model.correlation[pool],
             pool_timed=((self._finished > 0) | remembered)[pool],

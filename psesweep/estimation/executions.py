@@ -32,9 +32,14 @@ EXECUTION = np.dtype(
         ("runtime", np.float64),
         ("predicted", np.float64),
         ("bundled", np.bool_),
+        ("resumed", np.float64),
+        ("saved", np.float64),
     ]
 )
-"""`runtime` and `predicted` are NaN where unknown. A running execution ends now."""
+"""`runtime` and `predicted` are NaN where unknown. A running execution ends now.
+
+`resumed` and `saved` are the seconds in the job's checkpoint at its start and at its end.
+"""
 
 Executions = NDArray[np.void]
 
@@ -44,24 +49,38 @@ def executions_of(
 ) -> Executions:
     """In the order of `attempts`, leaving out jobs and pools that the sweep no longer has."""
     found = [
-        (row, pool_of[pool], ending, start, max(start, end), a.runtime, a.predicted, a.bundled)
+        (
+            row,
+            pool_of[pool],
+            ending,
+            start,
+            max(start, end),
+            a.runtime,
+            a.predicted,
+            a.bundled,
+            *kept,
+        )
         for a in attempts
         if (a.started is not None or a.evictions) and (row := row_of.get(a.key.job)) is not None
-        for pool, ending, start, end in _periods(a, now)
+        for pool, ending, start, end, *kept in _periods(a, now)
         if pool is not None and pool in pool_of
     ]
     return np.array(found, dtype=EXECUTION)
 
 
-def _periods(attempt: Attempt, now: float) -> Iterator[tuple[str | None, Ending, float, float]]:
-    for eviction in attempt.evictions:
-        yield eviction.pool, Ending.EVICTED, eviction.started, eviction.ended
+def _periods(
+    attempt: Attempt, now: float
+) -> Iterator[tuple[str | None, Ending, float, float, float, float]]:
+    resumed = attempt.resumed
+    for pool, started, ended, saved in attempt.evictions:
+        yield pool, Ending.EVICTED, started, ended, resumed, saved
+        resumed = saved
     if attempt.started is None:
         return
     if attempt.state is State.RUNNING:
-        yield attempt.pool, Ending.RUNNING, attempt.started, now
+        yield attempt.pool, Ending.RUNNING, attempt.started, now, resumed, resumed
     elif attempt.ended is not None:
-        yield attempt.pool, _ending(attempt), attempt.started, attempt.ended
+        yield attempt.pool, _ending(attempt), attempt.started, attempt.ended, resumed, attempt.saved
 
 
 def _ending(attempt: Attempt) -> Ending:

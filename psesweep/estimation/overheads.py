@@ -1,7 +1,8 @@
 """What a job's time on a slot adds to its runtime: transfers, slow starts, evictions, failures.
 
 Evictions are a Poisson process of rate λ on each pool, so a job of length t that restarts from the
-beginning takes (e^λt − 1) ÷ λ on average. The tries until a success are geometric, with each
+beginning takes (e^λt − 1) ÷ λ on average. With checkpoints it takes at most t ÷ the share of a stay
+that they keep. The tries until a success are geometric, with each
 class's failure rate shrunk towards its pool's.
 """
 
@@ -44,14 +45,14 @@ class Overheads:
         """Seconds on a slot before and after the command. The arguments broadcast."""
         return self.transfer(row, pool) + self.delay[pool]
 
-    def slot_time(self, rows: Ints, runtimes: Runtimes) -> Runtimes:
+    def slot_time(self, rows: Ints, runtimes: Runtimes, saved_share: Floats | float) -> Runtimes:
         """(rows, pools) the time on slots until each job has succeeded."""
         seconds = runtimes.seconds + self.overhead(rows[:, None], np.arange(len(self.delay)))
         sigma = runtimes.sigma
         if self._hazard.any():
             exposure = np.clip(self._hazard * seconds, 1e-9, self._tuning.most_evictions)
-            seconds *= np.expm1(exposure) / exposure
-            sigma = np.hypot(sigma, np.minimum(exposure / 2, 0.8))
+            seconds *= np.minimum(np.expm1(exposure) / exposure, 1 / np.maximum(saved_share, 1e-9))
+            sigma = np.hypot(sigma, np.minimum(exposure / 2, 0.8) * (1 - saved_share))
         seconds *= self._tries[self._classes.of_job[rows]]
         return Runtimes(seconds, sigma, runtimes.noise)
 
@@ -60,7 +61,7 @@ class Overheads:
 
     def _start_delay(self, pools: Sequence[Pool], finished: Executions) -> Floats:
         """(pools,) A pool of which nothing is known is taken to start jobs as the quickest does."""
-        extra = finished["end"] - finished["start"] - finished["runtime"]
+        extra = finished["end"] - finished["start"] - finished["runtime"] + finished["resumed"]
         extra -= self.transfer(finished["row"], finished["pool"])
         delay = np.array([p.experience.start_seconds if p.experience else np.nan for p in pools])
         for pool in np.unique(finished["pool"][~np.isnan(extra)]):

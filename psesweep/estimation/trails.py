@@ -86,5 +86,6 @@ def _useful_share(executions: Executions, on_time: float) -> Floats:
     Speed itself earns nothing, as the ETC matrix already counts it.
     """
     held = np.maximum(executions["end"] - executions["start"], 1e-3)
-    useful = np.fmin(np.fmin(executions["runtime"], on_time * executions["predicted"]), held)
-    return np.where(executions["ending"] == Ending.FINISHED, useful / held, 0.0)
+    useful = np.fmin(executions["runtime"], on_time * executions["predicted"])
+    useful = np.where(executions["ending"] == Ending.FINISHED, useful, executions["saved"])
+    return np.asarray(np.fmin(np.maximum(useful - executions["resumed"], 0), held) / held)

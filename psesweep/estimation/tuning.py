@@ -97,6 +97,21 @@ class EstimationTuning:
     remembered_evictions: float = 2.0
     """The most that earlier studies count as, so that fresh runs soon outweigh them."""
 
+    # `memory: auto`
+    peaks_before_requests: int = 3
+    memory_sigmas: float = 2.0
+    most_memory_doubt: float = 2.0
+    """The largest factor for the model's doubt. Beyond it, a hold is the cheaper way to learn."""
+    memory_margin: float = 1.1
+    memory_step: float = 2**0.25
+    """The ratio between one size of request and the next."""
+
+    # Checkpoints
+    assumed_saved_share: float = 0.9
+    """Of a stay on a slot that a checkpoint keeps. It counts as one stay of median length."""
+    least_share_left: float = 0.05
+    """Of a job whose checkpoint holds more time than the model expects in all."""
+
     # Trails and overheads
     most_classes: int = 32
     """Of jobs. With more, each would see too few runs."""

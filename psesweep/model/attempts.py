@@ -25,7 +25,7 @@ class State(StrEnum):
     CANCELLED = "cancelled"
     """By `psesweep cancel` or `condor_rm`."""
     DISCARDED = "discarded"
-    """By psesweep: moved to a better pool, or beaten by its duplicate."""
+    """By psesweep: moved, beaten by its duplicate, or continued from its checkpoint."""
     LOST = "lost"
     """Never reached the queue, or left it without a trace."""
 
@@ -93,6 +93,8 @@ class Eviction(NamedTuple):
     pool: str | None
     started: float
     ended: float
+    saved: float = 0.0
+    """The attempt's `saved`, as this left it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +128,7 @@ class Attempt:
     """When it last took a slot."""
     ended: float | None = None
     runtime: float | None = None
-    """The command's own time, without transfers; None if it did not run to an end."""
+    """The command's own time, with that of its checkpoint; None if it did not run to an end."""
     predicted: float | None = None
     """What the model expected on that pool when it started."""
     evictions: tuple[Eviction, ...] = ()
@@ -141,6 +143,15 @@ class Attempt:
     """It failed, but not by the job's own fault, so it costs no retry."""
     accepted_for: str | None = None
     """A later fingerprint for which the user accepted this result."""
+    resumed: float = 0.0
+    """The command's seconds that were in the checkpoint with which it began."""
+    resumed_from: int | None = None
+    """The batch whose folder held that checkpoint."""
+    saved: float = 0.0
+    """The command's seconds in its latest checkpoint, as far as is known."""
+    peak_memory: int | None = None
+    """MiB, as is `peak_disk`."""
+    peak_disk: int | None = None
 
     @property
     def live(self) -> bool:

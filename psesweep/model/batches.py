@@ -1,5 +1,6 @@
 """Attempts on their way to a backend."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,12 @@ LEASE_SECONDS = 120
 PLACEHOLDER_SECONDS = 120
 """How long a placeholder keeps its slot if nobody comes for it."""
 BATCHES_IN_GROUP = 20
+LIVE_LINKS = 40
+"""Link 0 leads to the list of what the others lead to."""
+CHECKPOINT_EXIT = 85
+"""The job script's, whichever the command uses."""
+SPOOLED_CHECKPOINT = "saved"
+"""The folder of the sandbox that HTCondor copies to its spool at that exit."""
 
 _BATCHES_A_SECOND = 100
 """More than a controller can write."""
@@ -60,3 +67,24 @@ def event_log(study: Path, batch: int, site: str) -> Path:
 
 def attempt_folder(study: Path, attempt: Attempt) -> Path:
     return batch_folder(study, attempt.batch) / str(attempt.key)
+
+
+def stopped_folder(study: Path, attempt: Attempt) -> Path:
+    """What it had written when it was last stopped. A run to its end never mixes with that."""
+    return batch_folder(study, attempt.batch) / f"{attempt.key}.stopped"
+
+
+def output_folder(study: Path, attempt: Attempt) -> Path:
+    """Where to look for whatever has come back of it."""
+    own, stopped = attempt_folder(study, attempt), stopped_folder(study, attempt)
+    return stopped if os.path.exists(stopped) and not os.path.exists(own) else own
+
+
+def checkpoint_folder(study: Path, batch: int, job: str) -> Path:
+    """Both an input and an output of the job, so HTCondor brings it to each new start."""
+    return batch_folder(study, batch) / f"{job}.checkpoint"
+
+
+def live_link(number: int) -> str:
+    """One of the names by which `condor_tail` may read a running job's files."""
+    return f"live/{number}/.live"

@@ -40,6 +40,9 @@ class Running:
     row: Ints
     pool: Ints
     elapsed: Floats
+    """With the time in its checkpoint, as this pool would have taken it."""
+    kept: Floats
+    """The part of `elapsed` that a new start would not have to repeat."""
     expected: Floats
     """The median of the whole run, as all other runs predict it."""
     sigma: Floats

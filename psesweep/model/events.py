@@ -26,7 +26,15 @@ class Started(AttemptEvent):
 
 @dataclass(frozen=True, slots=True)
 class Evicted(AttemptEvent):
-    """It lost its slot, and waits to start again from nothing."""
+    """It lost its slot, and waits to start again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpointed(AttemptEvent):
+    """The study has a checkpoint of it. This comes just before the event that stops it."""
+
+    seconds: float
+    """Of the command's time, in all parts so far."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +51,9 @@ class Exited(AttemptEvent):
     runtime: float | None
     missing: tuple[str, ...] = ()
     """Declared outputs that it did not write."""
+    peak_memory: int | None = None
+    """MiB, as is `peak_disk`."""
+    peak_disk: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,12 @@
-"""A file or folder that jobs take with them."""
+"""The files and folders that jobs take with them, fetch, or read in place."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 SNAPSHOTS = "inputs"
 """The study's folder of inputs as they were when submitted."""
+URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 
 
 @dataclass(frozen=True)
@@ -21,3 +23,19 @@ class Input:
     def snapshot(self) -> str:
         """Its place among the snapshots: a name that is safe in any language."""
         return f"{self.digest[:2]}/{self.digest[:24]}{'x' if self.executable else ''}"
+
+
+@dataclass(frozen=True)
+class Download:
+    """An input that the worker fetches. Its address is all that is known of its content."""
+
+    url: str
+    """Percent-encoded, and so safe in a submit file."""
+    name: str
+    """In the job's folder."""
+
+    @property
+    def arrivals(self) -> list[str]:
+        """The names under which HTCondor may put it in the sandbox: versions differ."""
+        spellings = (self.url.partition("?")[0], self.url)
+        return list(dict.fromkeys(url.rpartition("/")[2] for url in spellings))

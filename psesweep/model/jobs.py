@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from psesweep.model.arrays import Floats, Ints
 
+REQUESTS = ("cpus", "gpus", "memory")
+"""What the command, `templates` and `environment` may name beside a job's values."""
+
 
 class StoredJob(NamedTuple):
     """One job by itself, as a study keeps it."""
@@ -59,3 +62,8 @@ class Jobs:
 
     def values(self, row: int) -> dict[str, str]:
         return self.job(row).values()
+
+    def requests(self, row: int, memory: int = 0) -> dict[str, str]:
+        """Without an attempt's `memory`, a fixed amount stands in: more is no other job."""
+        amounts = self.cpus[row], self.gpus[row], memory or 1024
+        return dict(zip(REQUESTS, map(str, amounts), strict=True))

@@ -33,6 +33,13 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Checkpoint:
+    files: tuple[Source, ...]
+    exit_code: int | None = None
+    """Without one, the files are saved when the job is stopped."""
+
+
+@dataclass(frozen=True)
 class Recipe:
     """How to run one job. Every `Source` here is a Jinja template over the job's values."""
 
@@ -46,6 +53,10 @@ class Recipe:
     container: str | None = None
     shell: Shell = "sh"
     """What runs a shell command."""
+    shared_inputs: tuple[Source, ...] = ()
+    keep: tuple[Source, ...] | None = None
+    """None lets everything come back."""
+    checkpoint: Checkpoint | None = None
 
 
 @dataclass(frozen=True)
@@ -174,6 +185,8 @@ class Policy:
     bundle: float | Literal["auto"] | None = None
     max_queued: int | None = None
     max_running: int | None = None
+    checkpoints: bool = False
+    auto_memory: bool = False
 
 
 @dataclass(frozen=True)
@@ -195,6 +208,7 @@ class Sweep:
     condor: Mapping[str, Source] = field(default_factory=dict)
     history: Source | None = None
     collect: Source | None = None
+    on_end: Source | None = None
     success: Source | None = None
     """A condition on a job's parameters and results, without which it has failed."""
     lines: Mapping[str, int] = field(default_factory=dict)

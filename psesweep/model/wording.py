@@ -23,6 +23,14 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s"
 
 
+def size(mib: float) -> str:
+    """`0.4 MB`, `512 MB`, `1.5 GB`."""
+    for unit, scale in (("TB", 2**20), ("GB", 2**10)):
+        if mib >= scale:
+            return f"{mib / scale:,.1f}".removesuffix(".0") + f" {unit}"
+    return f"{mib:,.0f} MB" if mib >= 9.95 else f"{mib:.1f}".removesuffix(".0") + " MB"
+
+
 def counted(number: int, noun: str) -> str:
     """`1 job`, `1,200 jobs`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

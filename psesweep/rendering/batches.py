@@ -6,14 +6,20 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
+from psesweep.errors import InputError
 from psesweep.model.attempts import Attempt, AttemptKey, Placement
 from psesweep.model.batches import (
     BUNDLE_SECONDS,
+    CHECKPOINT_EXIT,
     LEASE_SECONDS,
+    LIVE_LINKS,
+    SPOOLED_CHECKPOINT,
     SUBMIT_FILE,
     Batch,
     batch_folder,
+    checkpoint_folder,
     event_log,
+    live_link,
 )
 from psesweep.model.inputs import SNAPSHOTS
 from psesweep.model.jobs import Jobs
@@ -28,7 +34,7 @@ from psesweep.model.tokens import (
 )
 from psesweep.rendering.commands import further_commands, requirement
 from psesweep.rendering.environment import Templates
-from psesweep.rendering.scripts import PLACEHOLDER, job_script
+from psesweep.rendering.scripts import HANDLES_STOPS, PLACEHOLDER, SCRIPT_TEMPLATE, job_script
 from psesweep.rendering.submit_text import expression, literal
 from psesweep.rendering.tasks import Task, TaskMaker
 
@@ -41,6 +47,7 @@ class BatchRenderer:
     def __init__(
         self, sweep: Sweep, jobs: Jobs, pools: Sequence[Pool], tasks: TaskMaker, study: Path
     ) -> None:
+        self.checkpoint = sweep.recipe.checkpoint
         self._sweep = sweep
         self._jobs = jobs
         self._tasks = tasks
@@ -58,11 +65,12 @@ class BatchRenderer:
         """Each file's name in the batch's folder, and its text."""
         folder = batch_folder(self._study, batch.number)
         snapshots = os.path.relpath(self._study / SNAPSHOTS, folder)
-        rows = []
+        rows, script = [], PLACEHOLDER
         for unit in batch.units:
             runs = (a for a in unit if not a.placeholder)
-            members = [(a.key, self._tasks.task(self._jobs.values(self._row(a)))) for a in runs]
-            script = job_script(self._templates, members, snapshots) if members else PLACEHOLDER
+            members = [(a.key, self._tasks.of(self._jobs, self._row(a), a.memory)) for a in runs]
+            if members:
+                script = job_script(self._templates, members, snapshots, self.checkpoint)
             yield f"{unit[0].unit}.sh", script
             rows.append(self._item(unit[0], [task for _, task in members], snapshots))
         log = os.path.relpath(event_log(self._study, batch.number, batch.site), folder)
@@ -76,6 +84,11 @@ class BatchRenderer:
             "commands": further_commands(
                 self._sweep, self._pools[batch.site][0], "seconds" in rows[0]
             ),
+            "handles_stops": HANDLES_STOPS in script,
+            "live_links": map(live_link, range(LIVE_LINKS)),
+            "checkpoint": self.checkpoint if HANDLES_STOPS in script else None,
+            "checkpoint_exit": CHECKPOINT_EXIT,
+            "spooled": SPOOLED_CHECKPOINT,
             "columns": list(rows[0]),
             "rows": [list(row.values()) for row in rows],
         }
@@ -86,7 +99,17 @@ class BatchRenderer:
         for job, (site, pools) in product(self._jobs.ids[:1], self._pools.items()):
             key, placement = AttemptKey(job, 1), Placement((pools[0].name,), 0)
             attempt = Attempt(key, "", 0, str(key), site, placement, 0.0, max_runtime=1.0)
-            list(self.files(Batch(0, site, ((attempt,),)), "check"))
+            (_, script), (_, submit) = self.files(Batch(0, site, ((attempt,),)), "check")
+            task = self._tasks.of(self._jobs, 0)
+            if HANDLES_STOPS not in script and (need := _newer_key(task)):
+                raise self._outdated(SCRIPT_TEMPLATE, need)
+            if self.checkpoint and "ON_EXIT_OR_EVICT" not in submit:
+                raise self._outdated(SUBMIT_TEMPLATE, "'checkpoint'")
+
+    def _outdated(self, template: str, need: str) -> InputError:
+        advice = f'Make it {{% extends "psesweep/{template}" %}}, with only your changes.'
+        file = self._sweep.folder / "templates" / template
+        return InputError(f"this template does not provide for {need}. {advice}", file)
 
     def _row(self, attempt: Attempt) -> int:
         return self._jobs.row_of[attempt.key.job]
@@ -102,6 +125,9 @@ class BatchRenderer:
             "seconds": math.ceil(seconds),
         }
         inputs = dict.fromkeys(f"{snapshots}/{i.snapshot}" for task in tasks for i in task.inputs)
+        inputs |= dict.fromkeys(each.url for task in tasks for each in task.downloads)
+        if self.checkpoint and tasks:
+            inputs[checkpoint_folder(Path(), 0, first.key.job).name] = None
         return {
             "unit": first.unit,
             "urgency": placement.rank,
@@ -112,6 +138,17 @@ class BatchRenderer:
             **{name: amount for name, amount in requests.items() if amount},
             "files": ",".join([f"{first.unit}.sh", *inputs]),
         }
+
+
+def _newer_key(task: Task) -> str | None:
+    """What it needs that an earlier release's script would pass over in silence."""
+    needs = {
+        "'checkpoint'": task.checkpoint_files,
+        "'keep'": task.keep is not None,
+        "'shared_inputs'": task.shared_inputs,
+        "inputs by URL": task.downloads,
+    }
+    return next((need for need, used in needs.items() if used), None)
 
 
 def container_image(sweep: Sweep) -> str | None:

@@ -13,9 +13,7 @@ from psesweep.rendering.submit_text import literal
 _PLAIN_TEXT = re.compile(r"(?!(true|false|undefined)$)[^\W\d][\w.@/ -]*", re.IGNORECASE)
 _MAX_RUNTIME = re.compile(r"\{\{\s*max_runtime\s*\}\}")
 _SITE_LIMIT, _SITE_FLAVOUR = "maxruntime", "jobflavour"
-_COMES_BACK = (
-    "All that a job writes comes back to its folder; name what it must write in 'outputs'."
-)
+_COMES_BACK = "All that a job writes comes back to its folder; see 'outputs' and 'keep'."
 # Names are patterns, and match without their underscores, as HTCondor's other spellings do.
 _OURS = {
     "executable arguments2? args transfer_executable shell": "Use 'command'.",
@@ -38,12 +36,10 @@ _OURS = {
 _WITHOUT_EFFECT = {
     "checkpoint_(exit_code|destination) transfer_checkpoint_files "
     r"(\+|my\.)(success)?checkpointexit.*": (
-        "HTCondor sees only psesweep's script, never the command's exit status. Let 'command' "
-        "start the program again by itself, or split the run into 'parameters'."
+        "HTCondor sees only psesweep's script, never the command's exit status. Use 'checkpoint'."
     ),
     "(stream|transfer)_(input|output|error) erase_output_and_error_on_restart": (
-        "The command writes to job.stdout and job.stderr, which come back when it ends. To read "
-        "them sooner, use condor_ssh_to_job, or let 'command' write to a shared folder."
+        "The command writes to job.stdout and job.stderr. 'psesweep logs' shows them as it runs."
     ),
     "transfer_common_input public_input_files": (
         "The files would not reach the folder in which the command runs. Use 'inputs'."
@@ -52,7 +48,7 @@ _WITHOUT_EFFECT = {
         "It was for the standard universe. Use 'inputs' and 'outputs'."
     ),
     "periodic_release": "psesweep itself runs a held job again. Use 'retries' and 'caps'.",
-    "(remove_|hold_)?kill_sig": "The signal would not reach the command. Use 'max_runtime'.",
+    "(remove_|hold_)?kill_sig": "The command gets SIGTERM. Use 'max_runtime' or 'checkpoint'.",
     "noop_job.* skip_if_dataflow": "Finished jobs are skipped anyway. For others, use 'exclude'.",
     "cron_.*": "A job runs once. To start it later, use 'deferral_time' here.",
     "(arc|azure|ec2|gce|vm|xen|java_vm)_.* grid_resource jar_files machine_count": (
@@ -155,7 +151,7 @@ def _refuse_if_futile(name: str, value: Source, sweep: Sweep) -> None:
     if command.startswith(("on_exit_", "periodic_")) and _EXIT.search(text):
         advice = f"{_SEES_EXIT} Use 'retries' or 'success'."
     elif (command, text) == ("notification", "error"):
-        advice = f"{_SEES_EXIT} Write 'Complete' for a mail about each job, or use 'collect'."
+        advice = f"{_SEES_EXIT} Write 'Complete' for a mail about each job, or use 'on_end'."
     elif re.match("docker_|container_|transfer_container", command) and not sweep.recipe.container:
         advice = "Name the image under 'container'."
     if advice:

@@ -129,8 +129,6 @@ def _retry_script(first: Attempt, attempt: Attempt) -> str:
         "#!/bin/sh\n"
         f"# Runs {first.unit}.sh again, as attempt {attempt.key}.\n"
         f'[ $# = 0 ] || exec /bin/sh "${{0%/*}}/{first.unit}.sh" {first.key}\n'
-        f"/bin/sh {first.unit}.sh\n"
-        "status=$?\n"
-        f"mv done/{first.key} done/{attempt.key} || exit 74\n"
-        "exit $status\n"
+        f"mkdir -p done/{attempt.key} && ln -sfn {attempt.key} done/{first.key} || exit 74\n"
+        f"exec /bin/sh {first.unit}.sh\n"
     )

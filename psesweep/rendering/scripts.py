@@ -6,11 +6,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from psesweep.model.attempts import AttemptKey
-from psesweep.model.batches import BUNDLE_SECONDS, PLACEHOLDER_SECONDS
+from psesweep.model.batches import (
+    BUNDLE_SECONDS,
+    CHECKPOINT_EXIT,
+    LIVE_LINKS,
+    PLACEHOLDER_SECONDS,
+    SPOOLED_CHECKPOINT,
+)
+from psesweep.model.sweep import Checkpoint
 from psesweep.rendering.environment import Templates
 from psesweep.rendering.tasks import Task
 
 SCRIPT_TEMPLATE = "psesweep.sh.j2"
+HANDLES_STOPS = "\ntrap 'stopping=yes' TERM\n"
+"""A script without this is the user's copy of an earlier release's template."""
 PLACEHOLDER = f"""\
 #!/bin/sh
 # Holds a slot for a job that psesweep is about to move here.
@@ -21,7 +30,10 @@ exit 1
 
 
 def job_script(
-    templates: Templates, members: Sequence[tuple[AttemptKey, Task]], snapshots: str
+    templates: Templates,
+    members: Sequence[tuple[AttemptKey, Task]],
+    snapshots: str,
+    checkpoint: Checkpoint | None,
 ) -> str:
     """`snapshots` is the way from the script's folder to the inputs' snapshots."""
     uses_left = Counter(each.snapshot for _, task in members for each in task.inputs)
@@ -29,6 +41,10 @@ def job_script(
         "jobs": [_job(key, task, uses_left) for key, task in members],
         "snapshots": snapshots,
         "bundle_seconds": BUNDLE_SECONDS,
+        "live_links": LIVE_LINKS,
+        "checkpoint": checkpoint,
+        "checkpoint_exit": CHECKPOINT_EXIT,
+        "spooled": SPOOLED_CHECKPOINT,
     }
     return templates.render(SCRIPT_TEMPLATE, variables)
 
@@ -39,9 +55,12 @@ def _job(key: AttemptKey, task: Task, uses_left: Counter[str]) -> dict[str, Any]
         uses_left[each.snapshot] -= 1
         last_use = not uses_left[each.snapshot]
         inputs.append({"name": each.name, "snapshot": each.snapshot, "last_use": last_use})
-    names = [each.name for each in task.inputs]
+    links = [each for each in task.shared_inputs if not posixpath.isabs(each.name)]
+    taken = [each.name for each in task.inputs] + [each.name for each in task.downloads]
+    names = taken + [each.name for each in links]
     return {
         "attempt": str(key),
+        "id": key.job,
         "argv": task.argv,
         "environment": task.environment,
         "files": task.files,
@@ -49,4 +68,10 @@ def _job(key: AttemptKey, task: Task, uses_left: Counter[str]) -> dict[str, Any]
         "folders": sorted({posixpath.dirname(name) for name in (*names, *task.files)} - {""}),
         "outputs": task.outputs,
         "result_files": task.result_files,
+        "taken": taken,
+        "downloads": task.downloads,
+        "shared_inputs": [str(each.path) for each in task.shared_inputs],
+        "links": {each.name: str(each.path) for each in links},
+        "keep": task.keep,
+        "checkpoint_files": task.checkpoint_files,
     }

@@ -2,16 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
-from psesweep.model.inputs import Input
-from psesweep.model.spelling import quoted
-from psesweep.model.sweep import EXIT_FILE, STDERR_FILE, STDOUT_FILE, Recipe, Source
+from psesweep.model.inputs import Download, Input
+from psesweep.model.jobs import REQUESTS, Jobs
+from psesweep.model.sweep import Recipe, Source
+from psesweep.rendering.task_inputs import FindInputs, InputFinder
 from psesweep.templating import TextTemplate, command_templates, safe_path
-
-FindInputs = Callable[[str, Source], Sequence[Input]]
 
 
 @dataclass(frozen=True)
@@ -24,17 +22,22 @@ class Task:
     outputs: Sequence[str]
     result_files: Sequence[str]
     container: str | None
+    downloads: Sequence[Download] = ()
+    shared_inputs: Sequence[Input] = ()
+    keep: Sequence[str] | None = None
+    checkpoint_files: Sequence[str] = ()
 
     def fingerprint(self) -> str:
         """Changes with anything that could change the result, and with nothing else.
 
         Studies store this: a change to how it is made would turn every done job stale.
         """
+        inputs = [(each.name, each.digest) for each in (*self.inputs, *self.shared_inputs)]
         made_from = [
             self.argv,
             sorted(self.environment.items()),
             sorted(self.files.items()),
-            sorted((each.name, each.digest) for each in self.inputs),
+            sorted(inputs + [(each.name, each.url) for each in self.downloads]),
             self.container,
         ]
         return hashlib.sha256(json.dumps(made_from).encode()).hexdigest()[:24]
@@ -51,51 +54,43 @@ class TaskMaker:
         self._command = command_templates(recipe)
         self._environment = {k: TextTemplate(v) for k, v in recipe.environment.items()}
         self._files = {name: TextTemplate(text) for name, text in recipe.templates.items()}
-        self._inputs = list(map(TextTemplate, recipe.inputs))
+        self._inputs = InputFinder(recipe, find_inputs)
         self._outputs = list(map(TextTemplate, recipe.outputs))
         self._result_files = list(map(TextTemplate, result_files))
-        self._find_inputs = find_inputs
+        self._keep = None if recipe.keep is None else list(map(TextTemplate, recipe.keep))
+        self._saved = list(map(TextTemplate, recipe.checkpoint.files if recipe.checkpoint else ()))
         self._container = container
-        self._inputs_by_texts: dict[tuple[str, ...], list[Input]] = {}
+        running = (*self._command, *self._environment.values(), *self._files.values())
+        self._names_requests = any(template.names & set(REQUESTS) for template in running)
+
+    def of(self, jobs: Jobs, row: int, memory: int = 0) -> Task:
+        """With an attempt's `memory` it is for running, and without it for the fingerprint."""
+        values = jobs.values(row)
+        return self.task(jobs.requests(row, memory) | values if self._names_requests else values)
 
     def task(self, values: Mapping[str, str]) -> Task:
         argv = [word for template in self._command for word in template.words(values)]
         if not argv:
             raise self._command[0].source.error("the command is empty. Start it with a program.")
+        inputs = self._inputs.of(values)
         return Task(
             argv=argv,
             environment={k: template.render(values) for k, template in self._environment.items()},
             files={name: template.render(values) for name, template in self._files.items()},
-            inputs=self.inputs(values),
-            outputs=[safe_path(t.render(values), t.source) for t in self._outputs],
-            result_files=[safe_path(t.render(values), t.source) for t in self._result_files],
+            inputs=inputs.copied,
+            outputs=_paths(self._outputs, values),
+            result_files=_paths(self._result_files, values),
             container=self._container,
+            downloads=inputs.downloads,
+            shared_inputs=inputs.shared,
+            keep=None if self._keep is None else _paths(self._keep, values),
+            checkpoint_files=_paths(self._saved, values),
         )
 
-    def inputs(self, values: Mapping[str, str]) -> list[Input]:
-        texts = tuple(template.render(values) for template in self._inputs)
-        if texts not in self._inputs_by_texts:
-            self._inputs_by_texts[texts] = self._gather(texts)
-        return self._inputs_by_texts[texts]
+    def inputs(self, values: Mapping[str, str]) -> Sequence[Input]:
+        """Those that are copied from this machine."""
+        return self._inputs.of(values).copied
 
-    def _gather(self, texts: Sequence[str]) -> list[Input]:
-        """Each input once, leaving out those that a listed folder brings along."""
-        by_name: dict[str, Input] = {}
-        for text, template in zip(texts, self._inputs, strict=True):
-            for found in self._find_inputs(text, template.source):
-                other = by_name.setdefault(found.name, found)
-                if other.path != found.path:
-                    raise template.source.error(
-                        f"{found.path} and {other.path} would both be {quoted(found.name)} "
-                        "in the job's folder. Rename one."
-                    )
-                if found.name in (STDOUT_FILE, STDERR_FILE, EXIT_FILE):
-                    raise template.source.error(f"psesweep itself writes {found.name}. Rename it.")
-        return [
-            found
-            for name, found in by_name.items()
-            if not any(
-                str(above) in by_name and found.path.is_relative_to(by_name[str(above)].path)
-                for above in PurePosixPath(name).parents
-            )
-        ]
+
+def _paths(templates: Sequence[TextTemplate], values: Mapping[str, str]) -> list[str]:
+    return [safe_path(template.render(values), template.source) for template in templates]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from psesweep.expressions import select
 from psesweep.model.attempts import Attempt, JobStatus, State
-from psesweep.model.batches import attempt_folder
+from psesweep.model.batches import attempt_folder, output_folder
 from psesweep.model.record import JobRecord, StudyRecord
 from psesweep.model.table import Cell, Table
 from psesweep.model.wording import counted
@@ -111,6 +111,9 @@ def _job_table(
         after["job.error"] = errors
     if mark_retired:
         after["job.retired"] = [job.retired for job in jobs]
+    for name in ("peak_memory", "peak_disk"):  # a result field of that name keeps it
+        peaks = [getattr(job.accepted, name, None) for job in jobs]
+        after[own_name(name, {*parameters, *fields})] = peaks
     return job_columns(before, parameters, after)
 
 
@@ -138,4 +141,4 @@ def _error(job: JobRecord) -> str | None:
 def _folder(study: Path, job: JobRecord, shown: Attempt | None) -> str | None:
     if shown is None or (job.files_gone and shown is job.accepted):
         return None
-    return str(attempt_folder(study, shown))
+    return str((attempt_folder if shown is job.accepted else output_folder)(study, shown))

@@ -25,9 +25,10 @@ def passed_on(sweep: Sweep) -> dict[str, str]:
 
 
 def asked_for(sweep: Sweep) -> dict[str, str]:
-    """By `collect` or by the jobs."""
-    in_collect = re.findall(r"\$\{?(\w+)", sweep.collect.text) if sweep.collect else []
-    return {n: os.environ[n] for n in in_collect if n in os.environ} | asked_for_by_jobs(sweep)
+    """By `collect`, by `on_end` or by the jobs."""
+    commands = " ".join(each.text for each in (sweep.collect, sweep.on_end) if each)
+    named = re.findall(r"\$\{?(\w+)", commands)
+    return {n: os.environ[n] for n in named if n in os.environ} | asked_for_by_jobs(sweep)
 
 
 def asked_for_by_jobs(sweep: Sweep) -> dict[str, str]:

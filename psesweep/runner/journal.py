@@ -1,17 +1,19 @@
 """Carries out the core's actions on a study's folder and store."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from psesweep.backends.exits import forget_exit
 from psesweep.control import actions
 from psesweep.control.state.ledger import Ledger
 from psesweep.model.attempts import Attempt, State
-from psesweep.model.batches import attempt_folder
+from psesweep.model.batches import attempt_folder, checkpoint_folder, stopped_folder
 from psesweep.model.sweep import Experience
 from psesweep.model.wording import counted
 from psesweep.runner.background import BackgroundReader
+from psesweep.runner.disk_space import DiskSpace
 from psesweep.runner.preparation import Preparation
 from psesweep.runner.recording import keep_error_output, save, write_batch
 from psesweep.store.database import Store
@@ -26,7 +28,9 @@ class StudyJournal:
     def __init__(self, prepared: Preparation, store: Store, ledger: Ledger) -> None:
         self.reader = BackgroundReader(prepared.workspace)
         self.selected: Sequence[int] = ()
+        self.halted = False
         self._runs_remembered = 0
+        self._space = DiskSpace(prepared, ledger)
         self._prepared, self._store, self._ledger = prepared, store, ledger
         self._study, self._notify = prepared.workspace.folder, prepared.workspace.notify
         self._renderer, self._tag = prepared.renderer(self._study), store.get(Identity).tag
@@ -42,8 +46,11 @@ class StudyJournal:
                 for attempt in attempts:
                     if not attempt.live:
                         self._tidy(attempt)
+                self._watch_space(attempts)
             case actions.SaveSweep(attempts, selected):
                 self.selected = selected
+                for warning in self._space.before_submitting(selected):
+                    self._notify(f"Warning: {warning}")
                 self._prepared.snapshot_inputs(self._study, self.selected)
                 with store.transaction():
                     store.save_attempts(attempts)
@@ -59,7 +66,12 @@ class StudyJournal:
             case actions.Notify(message) | actions.ReportShortfall(message):
                 self._notify(message)
             case actions.ReportHalt(failure, jobs):
+                self.halted = True
                 self._notify(self._halt_message(failure, jobs))
+
+    def _watch_space(self, changed: Sequence[Attempt]) -> None:
+        if warning := self._space.after(changed, self.selected):
+            self._notify(f"Warning: {warning}")
 
     def _remember(self, experience: Mapping[str, Experience]) -> None:
         """Not at every review, as a home folder may be slow."""
@@ -71,12 +83,24 @@ class StudyJournal:
     def _tidy(self, attempt: Attempt) -> None:
         forget_exit(self._study, attempt)
         folder = attempt_folder(self._study, attempt)
-        if attempt.state is State.DISCARDED:
-            shutil.rmtree(folder, ignore_errors=True)
+        for path in self._superseded(attempt):
+            shutil.rmtree(path, ignore_errors=True)
         with suppress(OSError):
             script_errors = folder.with_name(f"{attempt.unit}.err")
             if attempt.leads_unit and not script_errors.stat().st_size:
                 script_errors.unlink()
+
+    def _superseded(self, ended: Attempt) -> Iterator[Path]:
+        study, job = self._study, ended.key.job
+        if ended.state is State.DISCARDED:
+            yield attempt_folder(study, ended)
+        if ended.state is State.DONE or (ended.state is State.DISCARDED and not ended.saved):
+            yield stopped_folder(study, ended)
+        if self._renderer.checkpoint:
+            attempts, latest = self._ledger.attempts(job), self._ledger.to_resume(job)
+            needed = {a.batch for a in attempts if a.live or a is latest}
+            own = {a.batch for a in attempts if a.fingerprint == ended.fingerprint}
+            yield from (checkpoint_folder(study, batch, job) for batch in own - needed)
 
     def _halt_message(self, failure: Attempt, jobs: int) -> str:
         evidence = stderr_tail(self._study, failure) or failure.detail or ""

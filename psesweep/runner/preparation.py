@@ -18,7 +18,8 @@ from psesweep.control.state.ledger import Ledger
 from psesweep.errors import PoolError
 from psesweep.model.attempts import Attempt
 from psesweep.model.estimates import Progress
-from psesweep.model.sweep import Pool, Route, Source
+from psesweep.model.inputs import URL, Input
+from psesweep.model.sweep import Checkpoint, Pool, Route, Source
 from psesweep.rendering.batches import BatchRenderer
 from psesweep.rendering.commands import classad_expressions, requirement
 from psesweep.rendering.tasks import TaskMaker
@@ -74,9 +75,12 @@ class Preparation:
             halt_early=not options.keep_going,
         )
 
+    def inputs_of(self, rows: Sequence[int]) -> list[Input]:
+        values = map(self.workspace.jobs.values, rows if self.inputs.found() else ())
+        return list({i.snapshot: i for v in values for i in self.tasks.inputs(v)}.values())
+
     def snapshot_inputs(self, study: Path, rows: Sequence[int]) -> None:
-        values = map(self.workspace.jobs.values, rows)
-        for each in {i.snapshot: i for v in values for i in self.tasks.inputs(v)}.values():
+        for each in self.inputs_of(rows):
             snapshot(study, each)
 
     def queue_digest(self) -> str:
@@ -86,6 +90,11 @@ class Preparation:
         pools = [(pool.name, pool.constraint.text, pool.site) for pool in named]
         commands = [(name, value.text) for name, value in self.workspace.sweep.condor.items()]
         jobs, digest = self.workspace.jobs, hashlib.sha256(repr((sorted(pools), commands)).encode())
+        recipe = self.workspace.sweep.recipe
+        if recipe.keep is not None or recipe.checkpoint:  # these are in no fingerprint
+            saving = recipe.checkpoint or Checkpoint(())
+            texts = [[each.text for each in group or ()] for group in (recipe.keep, saving.files)]
+            digest.update(repr((texts, recipe.keep is None, saving.exit_code)).encode())
         for request in (jobs.cpus, jobs.gpus, jobs.disk):
             digest.update((amounts := np.unique(request)).tobytes())
             if len(amounts) > 1:  # the same amounts may now be those of other jobs
@@ -126,13 +135,13 @@ def prepare(workspace: Workspace, options: Options) -> Preparation:
     """Faults in the sweep come before those of HTCondor, which a dry run can do without."""
     sweep, jobs, rows = workspace.sweep, workspace.jobs, options.rows(workspace)
     planning.check_planner(Source(options.planner) if options.planner else sweep.policy.planner)
-    inputs = Inputs(sweep.folder, must_exist=True)
+    inputs = workspace.inputs(must_exist=True)
     tasks = workspace.task_maker(inputs)
-    fingerprints = [tasks.task(jobs.values(row)).fingerprint() for row in range(len(jobs))]
+    fingerprints = [tasks.of(jobs, row).fingerprint() for row in range(len(jobs))]
     signature = stat_signature(sweep.folder, inputs.texts)
     BatchRenderer(sweep, jobs, sweep.pools or (Pool("any"),), tasks, workspace.folder).check()
     for row in () if options.skip_checks else rows[:: max(len(rows) // _PROGRAMS_CHECKED, 1)]:
-        check_program(sweep, tasks.task(jobs.values(row)))
+        check_program(sweep, tasks.of(jobs, row))
     for warning in warnings_about(workspace.definition):
         workspace.notify(f"Warning: {warning}")
     pools = _checked_pools(workspace, options, rows)
@@ -168,6 +177,8 @@ def _checked_pools(workspace: Workspace, options: Options, rows: Sequence[int]) 
     if not unlisted or (check and system.lists_all(pools)):
         if check and not options.dry_run:
             system.check_pools(pools, [requirement(sweep, pool) for pool in pools])
+            urls = ((URL.match(each.text), each) for each in sweep.recipe.inputs)
+            system.check_downloads(pools, {url[0][:-3].lower(): each for url, each in urls if url})
         check_requests(workspace, pools, np.array(rows, dtype=np.int64))
     return [*pools, *(pool for pool in unlisted if pool not in pools)]
 

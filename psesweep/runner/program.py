@@ -31,7 +31,7 @@ def check_program(sweep: Sweep, task: Task) -> None:
     if "/" in program and not os.path.isabs(program):
         if local:
             _check_executable(local, source)
-        elif os.path.normpath(program) not in task.files:
+        elif os.path.normpath(program) not in (*task.files, *(d.name for d in task.downloads)):
             raise source.error(f"the job's folder will not hold {program}. Add it to 'inputs'.")
     elif not (task.container or "PATH" in task.environment or shutil.which(program)):
         advice = f"For the input of that name, write ./{program}." if local else OVERRULE
@@ -64,5 +64,7 @@ def _local_file(task: Task, name: str) -> Path | None:
     def original(each: Input) -> Path:
         return each.path / os.path.relpath(name, each.name)
 
-    holders = (each for each in task.inputs if Path(name).is_relative_to(each.name))
+    holders = (
+        each for each in (*task.inputs, *task.shared_inputs) if Path(name).is_relative_to(each.name)
+    )
     return next((original(each) for each in holders if original(each).is_file()), None)

@@ -29,7 +29,7 @@ class Schedule:
     trace: Sequence[Stay]
     makespan: float
     wasted_share: float
-    """Of all slot time, that of attempts which were moved or beaten by their duplicate."""
+    """Of all slot time, what moved attempts and beaten duplicates had not saved."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,5 +108,6 @@ class Scenario:
         width = self.jobs.cpus[[self.jobs.row_of[stay.job] for stay in trace]]
         held = np.array([stay.end - stay.start for stay in trace]) * width
         discarded = np.array([stay.outcome == "discarded" for stay in trace])
+        lost = held - np.array([stay.saved for stay in trace]) * width
         makespan = max(stay.end for stay in trace)
-        return Schedule(trace, makespan, float(held[discarded].sum() / held.sum()))
+        return Schedule(trace, makespan, float(lost[discarded].sum() / held.sum()))

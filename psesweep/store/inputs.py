@@ -4,7 +4,7 @@ import glob
 import hashlib
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from psesweep.errors import InputError
@@ -13,37 +13,42 @@ from psesweep.model.spelling import quoted
 from psesweep.model.sweep import Source
 from psesweep.store.database import DATABASE
 
+_WORTH_REMEMBERING = 2**20
+_MOST_SHARED_TO_READ = 64 * 2**30
+
 
 class Inputs:
     """Each input is read once, however many jobs take it."""
 
-    def __init__(self, sweep_folder: Path, *, must_exist: bool) -> None:
+    def __init__(self, sweep_folder: Path, known: Mapping[str, str], *, must_exist: bool) -> None:
+        """`known` are the `digests` of an earlier time."""
+        self.digests: dict[str, str] = {}
+        self._known = known
         self._folder = sweep_folder
         self._must_exist = must_exist
-        self._found: dict[str, list[Input]] = {}
+        self._found: dict[tuple[str, bool], list[Input]] = {}
 
-    def find(self, text: str, source: Source) -> list[Input]:
-        if text not in self._found:
+    def find(self, text: str, source: Source, shared: bool) -> list[Input]:
+        if (text, shared) not in self._found:
             try:
-                self._found[text] = self._read(text, source)
+                self._found[text, shared] = self._read(text, source, shared)
             except OSError as error:
                 if self._must_exist:
                     missing = isinstance(error, FileNotFoundError)
                     reason = "does not exist" if missing else f"cannot be read: {error.strerror}"
-                    raise source.error(
-                        f"the input {error.filename} {reason}. Put that right, or correct 'inputs'."
-                    ) from None
-                self._found[text] = []
-        return self._found[text]
+                    advice = f"Put that right, or correct '{'shared_' * shared}inputs'."
+                    raise source.error(f"the input {error.filename} {reason}. {advice}") from None
+                self._found[text, shared] = []
+        return self._found[text, shared]
 
     @property
     def texts(self) -> list[str]:
-        return list(self._found)
+        return [text for text, _ in self._found]
 
     def found(self) -> list[Input]:
         return [each for group in self._found.values() for each in group]
 
-    def _read(self, text: str, source: Source) -> list[Input]:
+    def _read(self, text: str, source: Source, shared: bool) -> list[Input]:
         inputs = []
         for path in _matches(self._folder, text):
             if self._folder.is_relative_to(path) or not text:
@@ -54,8 +59,19 @@ class Inputs:
             inside = path.is_relative_to(self._folder) and not os.path.isabs(text)
             name = path.relative_to(self._folder).as_posix() if inside else path.name
             size = sum(entry.stat().st_size for entry in _walk(path) if not entry.is_dir())
-            inputs.append(Input(path, name, digest_of(path), size, _is_program(path)))
+            if shared and size > _MOST_SHARED_TO_READ:
+                digest = _digest_of_listing(path)
+            else:
+                digest = digest_of(path) if size < _WORTH_REMEMBERING else self._remembered(path)
+            name = str(path) if shared and os.path.isabs(text) else name
+            inputs.append(Input(path, name, digest, size, _is_program(path)))
         return inputs
+
+    def _remembered(self, path: Path) -> str:
+        signature = stat_signature(path.parent, [path.name])
+        known = self.digests.get(signature) or self._known.get(signature)
+        self.digests[signature] = known or digest_of(path)
+        return self.digests[signature]
 
 
 def stat_signature(sweep_folder: Path, texts: Iterable[str]) -> str:
@@ -120,6 +136,12 @@ def digest_of(path: Path) -> str:
         (entry.relative_to(path).as_posix(), entry.is_dir() or digest_of(entry), _is_program(entry))
         for entry in _walk(path)
     ]
+    return hashlib.sha256(ascii(listing).encode()).hexdigest()
+
+
+def _digest_of_listing(path: Path) -> str:
+    files = (entry for entry in _walk(path) if not entry.is_dir())
+    listing = [(str(f.relative_to(path)), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
     return hashlib.sha256(ascii(listing).encode()).hexdigest()
 
 

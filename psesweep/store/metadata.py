@@ -76,6 +76,8 @@ class Provenance:
     """The SHA-256 of each file that shaped the jobs."""
     earlier_hashes: Sequence[tuple[str, str]] = ()
     """Versions that have been replaced. Jobs may have run with them."""
+    digests: Mapping[str, str] = field(default_factory=dict)
+    """Of each large input by its sizes and times, so that it is read only once."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,14 @@ class Collection:
 
 
 @dataclass(frozen=True)
+class Announcement:
+    """The latest run of `on_end`."""
+
+    attempts: int = 0
+    """How many had ended by then."""
+
+
+@dataclass(frozen=True)
 class Dags:
     current: Dag | None = None
     """The one that has the study."""
@@ -97,14 +107,15 @@ class Dags:
     """One that has reached its final node, if no `submit` has come since."""
 
 
-Metadata = TypeVar("Metadata", Identity, SubmittedSweep, Provenance, Progress, Collection, Dags)
-AnyMetadata = Identity | SubmittedSweep | Provenance | Progress | Collection | Dags
+AnyMetadata = Identity | SubmittedSweep | Provenance | Progress | Collection | Announcement | Dags
+Metadata = TypeVar("Metadata", bound=AnyMetadata)
 NAMES: Mapping[type[Any], str] = {
     Identity: "identity",
     SubmittedSweep: "sweep",
     Provenance: "provenance",
     Progress: "progress",
     Collection: "collection",
+    Announcement: "announcement",
     Dags: "dags",
 }
 

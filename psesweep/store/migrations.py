@@ -120,5 +120,21 @@ def _to_format_2(sql: sqlite3.Connection, schema: Schema) -> None:
         sql.execute("DROP TABLE notes")
 
 
-MIGRATIONS: tuple[Callable[[sqlite3.Connection, Schema], None], ...] = (_to_format_1, _to_format_2)
+def _to_format_3(sql: sqlite3.Connection, schema: Schema) -> None:
+    """Attempts record their checkpoints, and the memory and disk that they used."""
+    added = {"resumed": "REAL", "resumed_from": "INTEGER", "saved": "REAL"}
+    added |= {"peak_memory": "INTEGER", "peak_disk": "INTEGER"}
+    if schema == "temp":
+        empty = ", ".join(f"NULL AS {name}" for name in added)
+        sql.execute(f"CREATE TEMP VIEW attempts AS SELECT *, {empty} FROM main.attempts")
+    else:
+        for name, kind in added.items():
+            sql.execute(f"ALTER TABLE attempts ADD COLUMN {name} {kind}")
+
+
+MIGRATIONS: tuple[Callable[[sqlite3.Connection, Schema], None], ...] = (
+    _to_format_1,
+    _to_format_2,
+    _to_format_3,
+)
 """Entry n takes a store from format n to n + 1."""

@@ -13,8 +13,11 @@ _PLAIN = (
     *("cause", "detail", "accepted_for"),
 )
 _FLAGS = ("bundled", "rescue", "excused", "withdrawn")
-ATTEMPT_COLUMNS = ("job", "number", "placement", "evictions", "state", "stopping", *_FLAGS, *_PLAIN)
-_as_they_are = attrgetter("state", "stopping", *_FLAGS, *_PLAIN)
+_OPTIONAL = ("resumed", "resumed_from", "saved", "peak_memory", "peak_disk")
+"""Rows that were written before format 3 lack these."""
+_AS_THEY_ARE = ("state", "stopping", *_FLAGS, *_PLAIN, *_OPTIONAL)
+ATTEMPT_COLUMNS = ("job", "number", "placement", "evictions", *_AS_THEY_ARE)
+_as_they_are = attrgetter(*_AS_THEY_ARE)
 
 
 def attempt_row(attempt: Attempt) -> tuple[Any, ...]:
@@ -25,6 +28,7 @@ def attempt_row(attempt: Attempt) -> tuple[Any, ...]:
 def attempt_from(row: tuple[Any, ...]) -> Attempt:
     job, number, placement, evictions, state, stopping, *rest = row
     bundled, rescue, excused, withdrawn, *plain = rest
+    optional = zip(_OPTIONAL, plain[len(_PLAIN) :], strict=False)
     return Attempt(
         key=AttemptKey(job, number),
         placement=_placement(placement),
@@ -35,7 +39,8 @@ def attempt_from(row: tuple[Any, ...]) -> Attempt:
         rescue=bool(rescue),
         excused=bool(excused),
         withdrawn=bool(withdrawn),
-        **dict(zip(_PLAIN, plain, strict=True)),
+        **dict(zip(_PLAIN, plain[: len(_PLAIN)], strict=True)),
+        **{name: cell for name, cell in optional if cell is not None},
     )
 
 

@@ -187,6 +187,47 @@ class Study:
 
         return story(self._open(), job)
 
+    def logs(
+        self,
+        job: str,
+        *,
+        stderr: bool = False,
+        file: str | None = None,
+        attempt: int | None = None,
+        follow: bool = False,
+        write: Callable[[bytes], object] | None = None,
+    ) -> str:
+        """Returns the text, unless `write` takes it piece by piece."""
+        from psesweep.study.logs import logs
+
+        chunks = logs(self._open(), job, stderr, file, attempt, follow)
+        if write is None:
+            return b"".join(chunks).decode(errors="replace")
+        for chunk in chunks:
+            write(chunk)
+        return ""
+
+    def gather(
+        self,
+        file: str,
+        template: str,
+        *,
+        where: str | None = None,
+        link: bool = False,
+        force: bool = False,
+    ) -> Rows:
+        from psesweep.study.gather import gather
+        from psesweep.study.rows import Rows
+
+        return Rows(gather(self._open(), file, template, where, link, force))
+
+    def clean(self, where: str | None = None, *, yes: bool = False) -> Rows:
+        """Without `yes` it only lists what it would delete."""
+        from psesweep.study.clean import clean
+        from psesweep.study.rows import Rows
+
+        return Rows(clean(self._open(), where, yes))
+
     def cancel(self, where: str | None = None) -> int:
         """Returns how many jobs it took out of the queue."""
         from psesweep.study.cancel import cancel
@@ -224,8 +265,8 @@ class Study:
 
         if self._definition is None:
             raise InputError(
-                "this is a folder, and only 'status', 'results', 'explain', 'report' and 'cancel' "
-                "take a study's folder. Give the sweep file.",
+                "this is a folder, and only commands such as 'status', 'results', 'explain' and "
+                "'cancel' take a study's folder. Give the sweep file.",
                 self._dir,
             )
         if self._file and not self._just_loaded:

@@ -6,12 +6,19 @@ from psesweep.model.wording import counted
 from psesweep.reporting import NonNumbers
 from psesweep.store.database import Store
 from psesweep.study.collect import collect
+from psesweep.study.on_end import announce
 from psesweep.workspace.steering import present_progress
 from psesweep.workspace.workspace import Workspace
 
 
-def conclude(workspace: Workspace, store: Store, ledger: Ledger) -> bool:
-    """Runs `collect` if the whole sweep has ended. False if that fails, or a job is still live."""
+def conclude(workspace: Workspace, store: Store, ledger: Ledger, halted: bool = False) -> bool:
+    """Runs `collect` and `on_end`. False if `collect` fails, or a job is still live."""
+    succeeded = _wind_up(workspace, store, ledger)
+    announce(workspace, store, ledger, halted)
+    return succeeded
+
+
+def _wind_up(workspace: Workspace, store: Store, ledger: Ledger) -> bool:
     for notice in _notices_about_results(workspace, ledger):
         workspace.notify(notice)
     if ledger.live:

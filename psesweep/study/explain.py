@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from psesweep.errors import InputError
 from psesweep.model.attempts import Attempt, JobStatus, State
-from psesweep.model.batches import attempt_folder, batch_folder
+from psesweep.model.batches import batch_folder, output_folder
 from psesweep.model.record import FailureGroup, JobRecord, StudyRecord
-from psesweep.model.spelling import quoted
 from psesweep.model.table import Table
 from psesweep.store.database import Store
 from psesweep.store.lock import writer
@@ -20,6 +18,7 @@ from psesweep.tables import records
 from psesweep.workspace import queue
 from psesweep.workspace.error_output import stderr_tail, tail
 from psesweep.workspace.record import read_record
+from psesweep.workspace.selection import job_starting_with
 from psesweep.workspace.workspace import Workspace
 
 COLLECT_STDERR = "collect.stderr"
@@ -27,6 +26,7 @@ _FACTS = (
     *("state", "cause", "detail", "exit_code", "excused", "pool", "machine", "handle"),
     *("submitted", "started", "ended", "runtime", "memory", "max_runtime"),
 )
+_USAGE = ("peak_memory", "peak_disk", "resumed", "saved")
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Story:
                 "evictions": [len(attempt.evictions) for attempt in attempts],
                 "folder": [folder and str(folder) for folder in self.folders],
                 "stderr": self.stderr,
+                **{fact: [getattr(attempt, fact) for attempt in attempts] for fact in _USAGE},
             }
         )
 
@@ -100,8 +101,10 @@ def failure_groups(record: StudyRecord) -> list[FailureGroup]:
 
 
 def story(workspace: Workspace, prefix: str) -> Story:
-    job = _find(read_record(workspace, include_retired=True, brief=True).jobs, prefix)
-    folders = [attempt_folder(workspace.folder, attempt) for attempt in job.attempts]
+    wanted = job_starting_with(workspace, prefix)
+    jobs = read_record(workspace, include_retired=True, brief=True).jobs
+    job = next(job for job in jobs if job.id == wanted)
+    folders = [output_folder(workspace.folder, attempt) for attempt in job.attempts]
     return Story(
         job=job,
         folders=[folder if folder.exists() else None for folder in folders],
@@ -152,20 +155,6 @@ def _shared_values(some: Sequence[JobRecord], everyone: Sequence[JobRecord]) -> 
         if all(job.parameters.get(name) == value for job in some)
         and not all(job.parameters.get(name) == value for job in everyone)
     }
-
-
-def _find(jobs: Sequence[JobRecord], prefix: str) -> JobRecord:
-    found = [job for job in jobs if job.id.startswith(prefix.strip().lower())]
-    if not found:
-        raise InputError(
-            f"No job's id starts with {quoted(prefix)}. 'psesweep results' lists them."
-        )
-    if len(found) > 1:
-        some = ", ".join(job.id for job in found[:3])
-        raise InputError(
-            f"{len(found)} ids start with {quoted(prefix)}, such as {some}. Give more."
-        )
-    return found[0]
 
 
 def _why_waiting(workspace: Workspace, job: JobRecord) -> str | None:

@@ -101,7 +101,7 @@ def _recover(workspace: Workspace, since: Mapping[str, int]) -> tuple[list[Store
         latest = found[max(found)]
         terms[job] = Terms(latest.accepted_for or latest.fingerprint, since.get(job, 1))
     for row, job in enumerate(jobs.ids):
-        fingerprint = workspace.tasks.task(jobs.values(row)).fingerprint()
+        fingerprint = workspace.tasks.of(jobs, row).fingerprint()
         terms[job] = Terms(fingerprint, terms[job].since if job in terms else 1)
     listed = [jobs.job(row) for row in range(len(jobs))]
     listed += [stored.get(j, StoredJob(j, {}, 0, 0)) for j in by_job if j not in jobs.row_of]

@@ -1,5 +1,6 @@
 """Runs a sweep in virtual time, under plain HTCondor and under psesweep."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cache
 from operator import attrgetter
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from psesweep.backends.simulated import START_SECONDS, SimulatedPool
+from psesweep.backends.simulated import START_SECONDS, SimulatedPool, SimulatedSite
 from psesweep.control.actions import Action, ReportShortfall
 from psesweep.estimation.estimator import Estimator
 from psesweep.estimation.runtimes import RuntimeModel
@@ -59,7 +60,7 @@ class Simulation:
     def trace(self) -> Table:
         runs = {"plain": self.plain, "psesweep": self.psesweep}
         rows = [
-            (name, *stay)
+            (name, stay.job, stay.pool, stay.start, stay.end, stay.outcome)
             for name, run in runs.items()
             for stay in sorted(run.trace, key=attrgetter("start"))
         ]
@@ -101,7 +102,8 @@ def simulate(
         )
         for index, pool in enumerate(pools)
     ]
-    scenario = Scenario(jobs, pools, truth, sweep.policy, seed, priors)
+    site = SimulatedSite(checkpoint_seconds=0.0 if sweep.policy.checkpoints else math.inf)
+    scenario = Scenario(jobs, pools, truth, sweep.policy, seed, priors, site=site)
 
     def warn(action: Action) -> None:
         if isinstance(action, ReportShortfall):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from psesweep.backends.condor.system import check_own_schedd
-from psesweep.errors import InputError, StudyError
+from psesweep.errors import InputError, PsesweepError, StudyError
 from psesweep.model.attempts import JobStatus
 from psesweep.model.status import Status
 from psesweep.model.wording import shown
@@ -21,6 +21,7 @@ from psesweep.store.database import Store
 from psesweep.store.lock import cancel_requests, refuse_if_in_use, writer, writer_lock
 from psesweep.study.conclusion import conclude
 from psesweep.study.dry_run import dry_run
+from psesweep.study.on_end import announce_error
 from psesweep.study.status import status
 from psesweep.workspace.checks import warn_about_folder
 from psesweep.workspace.queue import running_dagman
@@ -94,11 +95,19 @@ def _run(
                 if not run.controller.finished:
                     hand_over(run)
                     return None
-            final = None if options.detach else Follower(run, on_status).follow()
+            final = None if options.detach else _follow(run, on_status)
         if final:
             return _conclude(run, final)
     start_controller(workspace, run.journal.selected, options)
     return None
+
+
+def _follow(run: Run, on_status: Callable[[Status], None]) -> Status:
+    try:
+        return Follower(run, on_status).follow()
+    except (PsesweepError, OSError) as error:
+        announce_error(run.workspace, run.controller.ledger, error)
+        raise
 
 
 def _conclude(run: Run, final: Status) -> Outcome:
@@ -106,7 +115,8 @@ def _conclude(run: Run, final: Status) -> Outcome:
     ledger, ids = run.controller.ledger, run.workspace.jobs.ids
     chosen = ledger.counts(ids[row] for row in run.prepared.rows)
     succeeded = not (chosen[JobStatus.FAILED] or chosen[JobStatus.CANCELLED])
-    return Outcome(final, conclude(run.workspace, run.store, ledger) and succeeded)
+    concluded = conclude(run.workspace, run.store, ledger, run.journal.halted)
+    return Outcome(final, concluded and succeeded)
 
 
 @contextmanager

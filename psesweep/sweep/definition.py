@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 import yaml
 
 from psesweep.errors import InputError
-from psesweep.model.jobs import Jobs
+from psesweep.model.jobs import REQUESTS, Jobs
 from psesweep.model.limits import MAX_JOBS
 from psesweep.model.spelling import quoted
 from psesweep.model.sweep import Sweep
@@ -26,7 +27,7 @@ from psesweep.sweep.formulas import (
 from psesweep.sweep.lint import lint
 from psesweep.sweep.lint_shell import lint_shell
 from psesweep.sweep.lint_text import nulls, unexpanded
-from psesweep.sweep.recipe import build_recipe, templates_of
+from psesweep.sweep.recipe import build_recipe, file_names_of, templates_of
 from psesweep.sweep.results import ResultReader
 from psesweep.sweep.schema import SweepFile
 from psesweep.sweep.site import build_policy, build_pools, submit_commands
@@ -88,13 +89,14 @@ def _define(document: Any, text: str, file: Path | None, folder: Path, max_jobs:
     files.note(text)
     recipe = build_recipe(spec, files)
     results = ResultReader(spec.results)
-    templates = [*templates_of(recipe), *results.templates]
+    running, naming = templates_of(recipe), [*file_names_of(recipe), *results.templates]
+    templates = [*running, *naming]
     in_templates = {name for template in templates for name in template.names}
     keys = {str(key): key for key in document}
     space = build_space(spec, keys, in_templates | names_in_formulas(spec), files, max_jobs)
     known = list(dict.fromkeys([*space.names, *GENERATED]))
     formulas = compile_formulas(spec, known)
-    _check_names(spec, templates, known)
+    _check_names(spec, running, naming, known)
     check_success(spec, known)
     pools = build_pools(spec, files)
     sweep = Sweep(
@@ -109,6 +111,7 @@ def _define(document: Any, text: str, file: Path | None, folder: Path, max_jobs:
         condor=submit_commands(spec.condor),
         history=spec.history.source if spec.history else None,
         collect=spec.collect.source if spec.collect else None,
+        on_end=spec.on_end.source if spec.on_end else None,
         success=spec.success.source if spec.success else None,
         lines={str(key): key.line for key in document if key.line},
         parameters=space.names,
@@ -130,7 +133,7 @@ def _define(document: Any, text: str, file: Path | None, folder: Path, max_jobs:
     def expanded() -> Jobs:
         jobs = expand(space, formulas)
         for template in templates:  # most faults of a template show with any job
-            template.render(jobs.values(0))
+            template.render(jobs.requests(0) | jobs.values(0))
         return jobs
 
     def check(jobs: Jobs) -> list[str]:
@@ -139,9 +142,23 @@ def _define(document: Any, text: str, file: Path | None, folder: Path, max_jobs:
     return Definition(sweep, results, expanded, check)
 
 
-def _check_names(spec: SweepFile, templates: list[Template], known: Collection[str]) -> None:
-    for template in templates:
+def _check_names(
+    spec: SweepFile, running: list[Template], naming: list[Template], known: Collection[str]
+) -> None:
+    for template in running:
+        template.check([*known, *REQUESTS])
+        if "memory" in template.names - {*known} and spec.resources.memory is None:
+            with suppress(InputError):  # the template may set that name itself
+                template.check([*known, "cpus", "gpus"])
+                continue
+            raise template.source.error(
+                "{{ memory }} is the job's request, and the sweep makes none. Give 'memory' under "
+                "'resources'."
+            )
+    for template in naming:
         template.check(known)
+    if spec.on_end:
+        ShellTemplate(spec.on_end.source).check(["study", "outcome"])
     if spec.collect:
         ShellTemplate(spec.collect.source).check(["table"])
 

@@ -241,6 +241,7 @@ SubmitKey = Annotated[
 Numeral = Annotated[Text, PlainValidator(as_text), AfterValidator(_numeral), _json("number")]
 Count = Annotated[int, _within(parse_whole, 1), _json("integer", minimum=1)]
 Natural = Annotated[int, _within(parse_whole), _json("integer", minimum=0)]
+ExitCode = Annotated[int, _within(parse_whole, 1, 255), _json("integer", minimum=1, maximum=255)]
 Amount = Annotated[float, _within(parse_number), _json("number", minimum=0)]
 Positive = Annotated[float, _within(parse_number, above=True), _json("number", exclusiveMinimum=0)]
 Share = Annotated[float, _within(parse_number, 0, 1), _json("number", minimum=0, maximum=1)]

@@ -17,6 +17,9 @@ from psesweep.sweep.document import Text
 from psesweep.sweep.fields import parse_number
 from psesweep.sweep.schema import SweepFile
 
+AUTO = "auto"
+
+_FIRST_AUTO_MEMORY = "1024"
 _SHORTEST_ESTIMATE = 0.001
 _AMOUNT_LIKE = re.compile(r"[\w.,:]+( \w+)?")
 
@@ -145,6 +148,8 @@ def _given_settings(spec: SweepFile) -> dict[Setting, Text]:
 
 def _compile_setting(setting: Setting, text: Text, known: Collection[str]) -> Expression:
     source = text.source
+    if setting.name == "memory" and text == AUTO:
+        return Expression(Source(_FIRST_AUTO_MEMORY), known)
     try:  # an amount such as `2 GB` or `1:30:00` is no expression as it stands
         source = Source(repr(setting.parse(text)), text.file, text.line)
     except ValueError as error:

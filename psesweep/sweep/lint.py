@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from psesweep.model.spelling import quoted
 from psesweep.sweep.document import Text, scalars
 from psesweep.sweep.schema import SweepFile
+from psesweep.sweep.site import runs_alone
 
 _NUMBER = r"[+-]?[0-9.]+(?:[eE][+-]?[0-9]+)?"
 _MISWRITTEN_VALUES = {
@@ -31,6 +32,8 @@ def lint(spec: SweepFile, text: str, unused: Collection[str]) -> Iterator[str]:
         written = list(scalars(values))
         if written and (warning := next(_in_values(name, written, lines), None)):
             yield warning
+    if spec.bundle is not None and (reason := runs_alone(spec)):
+        yield f"'bundle' has no effect, as {reason}. Leave it out."
     for part in spec.command if isinstance(spec.command, list) else [spec.command]:
         yield from _in_command(part, [name for name in unused if name not in spec.environment])
 

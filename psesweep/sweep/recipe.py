@@ -3,7 +3,7 @@
 import posixpath
 
 from psesweep.model.spelling import quoted
-from psesweep.model.sweep import EXIT_FILE, STDERR_FILE, STDOUT_FILE, Recipe, Source
+from psesweep.model.sweep import EXIT_FILE, STDERR_FILE, STDOUT_FILE, Checkpoint, Recipe, Source
 from psesweep.sweep.document import Text
 from psesweep.sweep.files import Files
 from psesweep.sweep.schema import SweepFile
@@ -18,7 +18,8 @@ def build_recipe(spec: SweepFile, files: Files) -> Recipe:
         path = posixpath.normpath(name)
         outside = path.startswith(("/", "../"))
         _check_unreserved(posixpath.basename(path) if outside else path, name)
-    for name in spec.outputs:
+    saving = spec.checkpoint
+    for name in (*spec.outputs, *(spec.keep or ()), *(saving.files if saving else ())):
         safe_path(name, name.source)
     command = spec.command
     return Recipe(
@@ -29,12 +30,22 @@ def build_recipe(spec: SweepFile, files: Files) -> Recipe:
         environment={str(name): value.source for name, value in spec.environment.items()},
         container=str(spec.container) if spec.container else None,
         shell=spec.shell,
+        shared_inputs=_sources(spec.shared_inputs),
+        keep=None if spec.keep is None else _sources(spec.keep),
+        checkpoint=Checkpoint(_sources(saving.files), saving.exit_code) if saving else None,
     )
 
 
 def templates_of(recipe: Recipe) -> list[Template]:
-    texts = [*recipe.inputs, *recipe.templates.values(), *recipe.environment.values()]
-    return [*command_templates(recipe), *map(TextTemplate, [*texts, *recipe.outputs])]
+    """Those that say how the program runs. They may name the job's requests."""
+    texts = [*recipe.templates.values(), *recipe.environment.values()]
+    return [*command_templates(recipe), *map(TextTemplate, texts)]
+
+
+def file_names_of(recipe: Recipe) -> list[Template]:
+    saved = recipe.checkpoint.files if recipe.checkpoint else ()
+    names = (*recipe.inputs, *recipe.shared_inputs, *recipe.outputs, *(recipe.keep or ()), *saved)
+    return list(map(TextTemplate, names))
 
 
 def _sources(texts: list[Text]) -> tuple[Source, ...]:

@@ -18,12 +18,14 @@ from psesweep.sweep.fields import (
     Bundle,
     Count,
     Duration,
+    ExitCode,
     Flag,
     Key,
     Line,
     Natural,
     Numeral,
     OneOf,
+    OneOrMore,
     ParameterName,
     PoolName,
     Positive,
@@ -102,7 +104,7 @@ class Resources(Section):
     cpus: Value | None = None
     gpus: Value | None = None
     memory: Value | None = None
-    """Such as 2GB. A bare number is MB."""
+    """Such as 2GB, or auto to learn it from the jobs that have run. A bare number is MB."""
     disk: Value | None = None
     """Such as 2GB. A bare number is MB."""
     max_runtime: Value | None = None
@@ -114,6 +116,17 @@ class CapsSection(Section, title="Caps"):
 
     memory: Size | None = None
     max_runtime: Duration | None = None
+
+
+class CheckpointSection(Section, title="Checkpoint"):
+    """How a job carries on after an eviction, a move, its time limit or a larger request."""
+
+    elsewhere = {"checkpoint_exit_code": "Did you mean 'exit_code'?"}
+
+    files: Annotated[list[Words], Field(min_length=1), OneOrMore()]
+    """The files and folders from which the program resumes, if it finds them."""
+    exit_code: ExitCode | None = None
+    """The program exits with this to have them saved. Without it, they are saved at a stop."""
 
 
 class Mock(Section):
@@ -194,7 +207,8 @@ class SweepFile(Section):
         **{f"request_{key}": f"Write resources: {{{key}: ...}}." for key in Resources.model_fields},
         **dict.fromkeys(("executable", "arguments"), "Did you mean 'command'?"),
         "transfer_input_files": "Did you mean 'inputs'?",
-        "transfer_output_files": "Did you mean 'outputs'?",
+        "transfer_output_files": "Did you mean 'outputs' or 'keep'?",
+        "checkpoint_exit_code": "Write checkpoint: {files: [...], exit_code: ...}.",
         **dict.fromkeys(("seed", "seeds"), "Use 'replicates', and 'max_seed' to bound the seeds."),
         "requirements": "Give it as a 'constraint' under 'pools'.",
     }
@@ -210,11 +224,16 @@ class SweepFile(Section):
     shell: Shell = "sh"
     """bash runs with -e -o pipefail, so any line or part of a pipe can fail the job."""
     inputs: Several[Words] = []
-    """Files and folders to copy into the job's folder."""
+    """Files, folders and URLs to copy into the job's folder."""
+    shared_inputs: Several[Words] = []
+    """Files and folders that the workers read in place. A change makes the jobs stale."""
     templates: dict[Key, Words] = {}
     """For each file to write in the job's folder, the Jinja template to render."""
     outputs: Several[Words] = []
     """Files that must exist for the job to count as done."""
+    keep: Several[Words] | None = None
+    """Only these come back, with the outputs, results and logs. The default is everything."""
+    checkpoint: CheckpointSection | None = None
     results: Several[Annotated[ResultFile, Shorthand(_result_file, _STRING)]] = []
     """A JSON, YAML or one-row CSV file, or {file, patterns}. Its fields become columns."""
     success: Words | None = None
@@ -225,6 +244,8 @@ class SweepFile(Section):
     """The image to run in, such as docker://python:3.12."""
     collect: Words | None = None
     """A shell command to run here at the end. {{ table }} is the path of the results as CSV."""
+    on_end: Words | None = None
+    """A shell command to run here when the sweep ends or halts. A summary is on its stdin."""
 
     parameters: dict[ParameterName, Values[ValueOrGenerator]] = {}
     """Each parameter's values and generators. They are crossed, and the last varies fastest."""

@@ -9,6 +9,7 @@ from psesweep.model.sweep import Caps, Faults, Goals, Policy, Pool, Source
 from psesweep.sweep import schema
 from psesweep.sweep.document import Text
 from psesweep.sweep.files import Files
+from psesweep.sweep.formulas import AUTO
 from psesweep.sweep.validation import validate
 from psesweep.sweep.yaml_reader import MAX_MIB, parse_yaml
 from psesweep.tables import read_text
@@ -25,10 +26,19 @@ def build_policy(spec: schema.SweepFile) -> Policy:
         planner=spec.planner.source if spec.planner else Policy.planner,
         goals=Goals(weights, spec.deadline, spec.budget),
         caps=Caps(math.ceil(memory) if memory else None, spec.caps.max_runtime),
-        bundle=spec.bundle,
+        bundle=None if runs_alone(spec) else spec.bundle,
         max_queued=spec.max_queued,
         max_running=spec.max_running,
+        checkpoints=spec.checkpoint is not None,
+        auto_memory=spec.resources.memory == AUTO,
     )
+
+
+def runs_alone(spec: schema.SweepFile) -> str | None:
+    """Why its jobs cannot be bundled, if they cannot."""
+    if any("{{" in text and "://" in text for text in spec.inputs):
+        return "HTCondor could fetch two jobs' URLs to one name"
+    return "a job with a 'checkpoint' needs a slot to itself" if spec.checkpoint else None
 
 
 def build_pools(spec: schema.SweepFile, files: Files) -> tuple[Pool, ...]:

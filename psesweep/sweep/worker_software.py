@@ -42,7 +42,7 @@ def missing_on_workers(sweep: Sweep, jobs: Jobs) -> Iterator[str]:
     recipe, command = sweep.recipe, command_templates(sweep.recipe)
     has_path = recipe.container or "PATH" in recipe.environment or _passes_environment(sweep)
     for row in range(0, len(jobs), max(len(jobs) // _JOBS_CHECKED, 1)):
-        values = jobs.values(row)
+        values = jobs.requests(row) | jobs.values(row)
         read = JobFolder(sweep, values).read
         with suppress(InputError):  # a job that cannot be rendered is refused when it is submitted
             argv = [word for template in command for word in template.words(values)]

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from psesweep.model.attempts import Attempt, State
-from psesweep.model.batches import attempt_folder
+from psesweep.model.batches import output_folder
 from psesweep.model.sweep import STDERR_FILE, STDOUT_FILE
 from psesweep.store.database import Store
 
@@ -22,9 +22,10 @@ def stderr_tail(study: Path, attempt: Attempt) -> str:
 
 def tail_in_folder(study: Path, attempt: Attempt) -> str:
     """The job's own, or its script's. Some programs complain on stdout."""
-    folder = attempt_folder(study, attempt)
+    folder = output_folder(study, attempt)
     errors = tail(folder / STDERR_FILE) or tail(folder.with_name(f"{attempt.unit}.err"))
-    if not errors and attempt.exit_code and (output := tail(folder / STDOUT_FILE)):
+    stopped = attempt.exit_code is None and attempt.state is not State.DONE
+    if not errors and (attempt.exit_code or stopped) and (output := tail(folder / STDOUT_FILE)):
         return f"(nothing on standard error; standard output ends:)\n{output}"
     return errors
 

@@ -28,7 +28,8 @@ _WORDS = rf"{_WORD}(?: {_WORD})*+"
 _OR_EXIT = r" \|\| exit 74\n"
 _MEMBERS = re.compile(r"^mkdir -p((?: done/\S+)+)", re.MULTILINE)
 _JOB = re.compile(
-    rf"^command_\d+\(\) \(\n(?P<exports>(?:    export {_WORD}\n)*)    exec (?P<argv>{_WORDS})\n\)\n"
+    rf"^command_\d+\(\) [({{]\n(?P<exports>(?:    export {_WORD}\n)*)"
+    rf"    exec (?:\$alone )?(?P<argv>{_WORDS})\n[)}}]\n"
     rf"\nif due (?P<key>\S+); then\n    cd \S+{_OR_EXIT}(?:    mkdir -p {_WORDS}{_OR_EXIT})?"
     rf"(?P<inputs>(?:    take {_WORDS}{_OR_EXIT})*)(?:    mark {_WORDS}{_OR_EXIT})?"
     rf"(?P<files>(?:    printf %s {_WORD} >{_WORD}{_OR_EXIT}(?:    chmod \+x {_WORD}\n)?)*)"

@@ -20,7 +20,7 @@ def provenance(before: Provenance, sweep: Sweep, inputs: Inputs, signature: str)
     hashes |= {_name(each.path, sweep): each.digest for each in inputs.found()}
     known = [*before.earlier_hashes, *before.hashes.items()]
     earlier = dict.fromkeys((n, digest) for n, digest in known if hashes.get(n) != digest)
-    return Provenance(inputs.texts, signature, hashes, list(earlier))
+    return Provenance(inputs.texts, signature, hashes, list(earlier), inputs.digests)
 
 
 def _name(path: Path, sweep: Sweep) -> str:

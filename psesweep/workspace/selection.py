@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from psesweep.errors import InputError
 from psesweep.expressions import mentioned_names, select
+from psesweep.model.spelling import quoted
 from psesweep.reporting import results_table
 from psesweep.tables import job_columns
 from psesweep.workspace.record import read_record
@@ -22,3 +24,19 @@ def rows_where(workspace: Workspace, where: str | None) -> Sequence[int]:
     if not rows:
         workspace.notify("No job matches --where.")
     return rows
+
+
+def job_starting_with(workspace: Workspace, prefix: str) -> str:
+    """Its whole id. It may have left the sweep."""
+    ids, start = (*workspace.jobs.ids, *workspace.retired), prefix.strip().lower()
+    found = [job for job in ids if job.startswith(start)]
+    if not found:
+        raise InputError(
+            f"No job's id starts with {quoted(prefix)}. 'psesweep results' lists them."
+        )
+    if len(found) > 1:
+        some = ", ".join(found[:3])
+        raise InputError(
+            f"{len(found)} ids start with {quoted(prefix)}, such as {some}. Give more."
+        )
+    return found[0]

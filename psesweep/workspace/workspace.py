@@ -65,7 +65,11 @@ class Workspace:
     @cached_property
     def tasks(self) -> TaskMaker:
         """A missing input makes its jobs stale here; only `submit` refuses it."""
-        return self.task_maker(Inputs(self.sweep.folder, must_exist=False))
+        return self.task_maker(self.inputs(must_exist=False))
+
+    def inputs(self, *, must_exist: bool) -> Inputs:
+        with Store.reading(self.folder) as store:
+            return Inputs(self.sweep.folder, store.get(Provenance).digests, must_exist=must_exist)
 
     def task_maker(self, inputs: Inputs) -> TaskMaker:
         files, image = self.definition.results.files, container_image(self.sweep)
@@ -152,7 +156,7 @@ class Workspace:
     def _present_terms(self, stored: Mapping[str, Terms]) -> dict[str, Terms]:
         jobs = self.jobs
         return {
-            job: terms._replace(fingerprint=self.tasks.task(jobs.values(row)).fingerprint())
+            job: terms._replace(fingerprint=self.tasks.of(jobs, row).fingerprint())
             for job, terms in stored.items()
             if (row := jobs.row_of.get(job)) is not None
         }

@@ -48,7 +48,8 @@ class Variation:
             )
             for index, pool in enumerate(pools)
         ]
-        policy = replace(policy, retries=10_000)
+        checkpoints = self.site.checkpoint_seconds < np.inf
+        policy = replace(policy, retries=10_000, checkpoints=checkpoints)
         if self.failures:
             for index, solver in ((4, SOLVERS[1]), (2, SOLVERS[3])):
                 rate = np.where(parameters["solver"] == solver, 0.8, 0.0)
@@ -100,6 +101,11 @@ SCENARIOS = {
     "equal-all": Variation(slots=(32, 32, 32), speeds=(1, 1, 1), equal_jobs=500),
     "mild": MILD,
     "mild-many": replace(MILD, mesh=(64, 128, 10), steps=(1000, 2000, 10)),
+}
+EVERY_FIVE_MINUTES = SimulatedSite(checkpoint_seconds=300)
+CHECKPOINTED = {
+    f"{name}-checkpoints": replace(SCENARIOS[name], site=EVERY_FIVE_MINUTES)
+    for name in ("evictions", "noisy")
 }
 
 

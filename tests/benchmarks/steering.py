@@ -20,7 +20,15 @@ from psesweep.estimation.estimator import Estimator
 from psesweep.estimation.overheads import Overheads
 from psesweep.model.sweep import Policy, Source
 from tests.benchmarks.runtime_tables import tables
-from tests.benchmarks.scenarios import GOALS, SCENARIOS, SHARED, from_table, one_wave, priced
+from tests.benchmarks.scenarios import (
+    CHECKPOINTED,
+    GOALS,
+    SCENARIOS,
+    SHARED,
+    from_table,
+    one_wave,
+    priced,
+)
 
 VARIANTS = {
     "duplicate": Policy(stragglers="duplicate"),
@@ -56,7 +64,7 @@ def without_trails():
     """No pheromone, and no correction for evictions, failures or slow starts."""
     patches = ExitStack()
     patches.enter_context(mock.patch.object(Estimator, "pheromone", return_value=None))
-    patches.enter_context(mock.patch.object(Overheads, "slot_time", lambda _, rows, times: times))
+    patches.enter_context(mock.patch.object(Overheads, "slot_time", lambda _, r, times, s: times))
     return patches
 
 
@@ -135,6 +143,7 @@ def families(data):
     return {
         "quiet": {name: variation.scenario for name, variation in SCENARIOS.items()},
         "shared": {name: variation.scenario for name, variation in SHARED.items()},
+        "checkpoints": {name: variation.scenario for name, variation in CHECKPOINTED.items()},
         "waves": {"wave-{}-{}-{}".format(*wave): partial(one_wave, *wave) for wave in WAVES},
         "goals": {name: partial(priced, goals) for name, goals in GOALS.items()},
         "tables": tabled_cases,
@@ -146,7 +155,9 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--variant", action="append", choices=VARIANTS)
     parser.add_argument(
-        "--only", action="append", help="a case, or quiet, shared, waves, goals or tables"
+        "--only",
+        action="append",
+        help="a case, or quiet, shared, checkpoints, waves, goals, tables",
     )
     parser.add_argument("--first-seed", type=int, default=2000)
     parser.add_argument("--seeds", type=int, default=5)

@@ -25,7 +25,7 @@ def taught(attempts, now=100.0, pools=POOLS, **priors):
 
 
 def slot_seconds(estimator):
-    return estimator.overheads.slot_time(BOTH, estimator.model.predict(BOTH)).seconds
+    return estimator.slot_time(BOTH, estimator.model.predict(BOTH)).seconds
 
 
 def lu_fails_on_b():

@@ -24,8 +24,8 @@ def study(tmp_path, said):
 @pytest.mark.parametrize(
     ("commands", "advice"),
     [
-        ({"checkpoint_exit_code": 85}, "'command'"),
-        ({"+SuccessCheckpointExitCode": 85}, "'command'"),
+        ({"checkpoint_exit_code": 85}, "'checkpoint'"),
+        ({"+SuccessCheckpointExitCode": 85}, "'checkpoint'"),
         ({"stream_output": True}, "job.stdout"),
         ({"StreamError": True}, "job.stderr"),
         ({"notification": "Error"}, "'Complete'"),

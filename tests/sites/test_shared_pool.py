@@ -31,8 +31,9 @@ queue
 PLACEHOLDERS = 'substr(PsesweepUnit, -2) == ".0"'
 
 
-def test_a_job_leaves_its_slot_only_for_one_that_is_in_hand(start_pool, drive):
-    pool = start_pool("fast:1 slow:1")
+@pytest.mark.parametrize("old", [False, True], ids=["current", "23.9"])
+def test_a_job_leaves_its_slot_only_for_one_that_is_in_hand(start_pool, drive, old):
+    pool = start_pool("fast:1 slow:1", old=old)
     real = drive(pool)
     real.write(SWEEP, pools="")
     submit = real.start("submit")

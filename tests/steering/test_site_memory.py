@@ -91,7 +91,7 @@ def test_a_few_fresh_runs_outweigh_it():
 
     def on_slot():
         rows = np.array([0])
-        return estimator.overheads.slot_time(rows, estimator.model.predict(rows)).seconds[0]
+        return estimator.slot_time(rows, estimator.model.predict(rows)).seconds[0]
 
     assert on_slot()[1] > on_slot()[0]  # in spite of its speed
     assert estimator.speed == pytest.approx([1, 4])

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from psesweep.backends.checkpoints import bring_up_to_date
 from psesweep.backends.condor.directory import SlotDirectory
 from psesweep.backends.condor.entry import Entry
 from psesweep.backends.condor.logs import EventLog, create_log
@@ -13,7 +15,7 @@ from psesweep.backends.condor.site import Site
 from psesweep.backends.exits import by_unit
 from psesweep.errors import PoolError
 from psesweep.model.attempts import Attempt
-from psesweep.model.batches import SUBMIT_FILE, Batch, batch_folder, event_log
+from psesweep.model.batches import SUBMIT_FILE, Batch, batch_folder, checkpoint_folder, event_log
 from psesweep.model.events import AttemptEvent
 from psesweep.model.sweep import Pool, Route
 
@@ -66,6 +68,8 @@ class CondorBackend:
         if log := self._log(batch.site, batch.number):
             create_log(event_log(self._study, batch.number, batch.site))
         text = (batch_folder(self._study, batch.number) / SUBMIT_FILE).read_text(encoding="utf-8")
+        for attempt in (attempt for attempt in batch.attempts if attempt.rescue):
+            self._share_checkpoint(attempt)
         self._sites[batch.site].submit(text, entries)
         if log:
             log.unit_of |= {entry.handle or "": entry.leader.unit for entry in entries}
@@ -103,6 +107,14 @@ class CondorBackend:
             site.let_go()
             for log in self._logs[name].values():
                 log.close()
+
+    def _share_checkpoint(self, duplicate: Attempt) -> None:
+        """That of the attempt which it races has not come to the study yet."""
+        folder = checkpoint_folder(self._study, duplicate.batch, duplicate.key.job)
+        for entry in (e for site in self._sites.values() for e in site.entries.values()):
+            if entry.leader.key.job == duplicate.key.job and (spool := entry.spooled_checkpoint):
+                with suppress(OSError):
+                    bring_up_to_date(folder, spool)
 
     def _at_each_site(
         self, attempts: Sequence[Attempt], act: Callable[[Site, Sequence[Attempt]], None]

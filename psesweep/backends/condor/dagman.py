@@ -30,11 +30,11 @@ _ENDINGS = ("JOB_TERMINATED", "JOB_ABORTED")
 _seen: dict[Path, float] = {}
 
 
-def tool(name: str) -> str:
+def tool(name: str, need: str = "--dagman") -> str:
     """The site's own program, as the bindings come with none."""
     if found := shutil.which(name) or shutil.which(name, path=setting("BIN")):
         return os.path.abspath(found)
-    raise PoolError(f"--dagman needs HTCondor's {name}. Put its folder on your PATH.")
+    raise PoolError(f"{need} needs HTCondor's {name}. Put its folder on your PATH.")
 
 
 def probe(schedd: Schedd, commands: str, macros: Mapping[str, str]) -> None:

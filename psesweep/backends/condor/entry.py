@@ -1,14 +1,27 @@
 """Follows one queue entry. The event log speaks first, and the queue fills in what it missed."""
 
+import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from psesweep.backends import checkpoints
+from psesweep.backends.condor.bindings import setting
 from psesweep.backends.condor.directory import SlotDirectory
 from psesweep.backends.exits import closing_events, read_exit
 from psesweep.model.attempts import Attempt, Placement, State
-from psesweep.model.batches import batch_folder
-from psesweep.model.events import AttemptEvent, Evicted, Held, Lost, Queued, Removed, Started
+from psesweep.model.batches import SPOOLED_CHECKPOINT, batch_folder, checkpoint_folder
+from psesweep.model.events import (
+    AttemptEvent,
+    Evicted,
+    Exited,
+    Held,
+    Lost,
+    Queued,
+    Removed,
+    Started,
+)
 
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = 1, 2, 3, 4, 5
 SPOOLING = 16
@@ -16,9 +29,17 @@ AUDITED = (
     *("PsesweepUnit", "ClusterId", "ProcId", "JobStatus", "JobCurrentStartDate", "CompletionDate"),
     *("RemoteHost", "LastRemoteHost", "ExitCode", "ExitSignal", "RemoveReason"),
     *("HoldReasonCode", "HoldReasonSubCode", "HoldReason", "Iwd", "SUBMIT_Iwd"),
+    *("ShadowBday", "EnteredCurrentStatus"),
 )
+_STOPPING_SECONDS = 900
 _OUTPUT_DELAY_SECONDS = 60
 """On a network file system, the log can tell of outputs that this machine does not yet see."""
+
+
+def is_stopping(ad: Any, now: float) -> bool:
+    """The queue shows a hold or a removal at once, while the job may yet be saving its work."""
+    recent = now < ad.get("EnteredCurrentStatus", 0) + _STOPPING_SECONDS
+    return ad["JobStatus"] in (HELD, REMOVED) and "ShadowBday" in ad and recent
 
 
 class Entry:
@@ -41,6 +62,7 @@ class Entry:
         self._placement = leader.placement
         self._candidates = [*leader.placement.pools, *leader.placement.fallback]
         self._evictions_to_replay = len(leader.evictions)
+        self._memory = 0
         self._study = study
         self._directory = directory
 
@@ -48,6 +70,10 @@ class Entry:
         """Whether it is waiting, and allowed on fewer than this many pools."""
         waiting = self._state is not State.RUNNING and not self.leader.stopping
         return waiting and len(self._placement.pools) < pools
+
+    @property
+    def held(self) -> bool:
+        return self._state is State.HELD
 
     def has_ad(self, ad: Any) -> bool:
         folder = batch_folder(Path(), self.leader.batch)
@@ -78,7 +104,10 @@ class Entry:
                 self._release(time)
             case "JOB_ABORTED":
                 self._remove(event.get("Reason", ""), time)
+            case "IMAGE_SIZE":
+                self._note_memory(event)
             case "JOB_TERMINATED":
+                self._note_memory(event)
                 signal = event.get("TerminatedBySignal")
                 self.exit = (128 + signal if signal else event.get("ReturnValue", 0)), time
 
@@ -114,8 +143,33 @@ class Entry:
                 self.close(ended, status)
 
     def close(self, time: float, status: int = 0) -> None:
-        self.events += closing_events(self._study, self.members, self._place, time, status)
+        self._note_checkpoint(time)
+        for event in closing_events(self._study, self.members, self._place, time, status):
+            # HTCondor sees every peak where it has cgroups, but cannot tell a bundle's jobs apart.
+            if isinstance(event, Exited) and self._memory and not self.leader.bundled:
+                event = replace(event, peak_memory=max(event.peak_memory or 0, self._memory))
+            self.events.append(event)
         self.over = True
+
+    @property
+    def spooled_checkpoint(self) -> Path | None:
+        """Where this machine's schedd would keep it, as `condor_evicted_files` has it."""
+        cluster, _, proc = (self.handle or "").partition(".")
+        if not (cluster.isdecimal() and proc.isdecimal()):
+            return None
+        own = f"{int(cluster) % 10_000}/{int(proc) % 10_000}/cluster{cluster}.proc{proc}.subproc0"
+        folder = Path(setting("SPOOL"), own, SPOOLED_CHECKPOINT)
+        # Another schedd's job may have the same number.
+        return folder if os.path.exists(folder / f".{self.leader.key.job}") else None
+
+    def _note_checkpoint(self, time: float) -> None:
+        if checkpoint_folder(self._study, self.leader.batch, self.leader.key.job).is_dir():
+            spool = self.spooled_checkpoint
+            self.events += checkpoints.news_of(self._study, self.leader, time, spool)
+
+    def _note_memory(self, event: Any) -> None:
+        if isinstance(used := event.get("MemoryUsage"), int | float):
+            self._memory = max(self._memory, int(used))
 
     def _start(self, slot: str | None, time: float, facts: Mapping[str, Any]) -> None:
         self._state = State.RUNNING
@@ -129,12 +183,14 @@ class Entry:
             self._evictions_to_replay -= 1
         elif self._state is State.RUNNING:
             self._state = State.QUEUED
+            self._note_checkpoint(time)
             self.events.append(Evicted(self.leader.key, time))
 
     def _hold(self, facts: Any, time: float) -> None:
         code, subcode = facts.get("HoldReasonCode", 0), facts.get("HoldReasonSubCode", 0)
         if code != SPOOLING:
             self._forget_eviction()
+            self._note_checkpoint(time)
             self._state = State.HELD
             reason = facts.get("HoldReason", "")
             self.events += [Held(m.key, time, code, subcode, reason) for m in self.members]
@@ -145,6 +201,7 @@ class Entry:
 
     def _remove(self, reason: str, time: float) -> None:
         self._forget_eviction()
+        self._note_checkpoint(time)
         for member in self.members:
             self.events.append(
                 Lost(member.key, time) if self.abandoned else Removed(member.key, time, reason)

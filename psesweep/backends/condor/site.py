@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from psesweep.backends.condor.edits import LEASE, PLACEMENT, Edits
-from psesweep.backends.condor.entry import AUDITED, COMPLETED, HELD, SPOOLING, Entry
+from psesweep.backends.condor.entry import AUDITED, COMPLETED, HELD, SPOOLING, Entry, is_stopping
 from psesweep.backends.condor.schedd import ASK_THE_SITE, Ad, Schedd, ScheddFullError
 from psesweep.errors import PoolError, RefusedError
 from psesweep.model.attempts import Attempt
@@ -110,7 +110,8 @@ class Site:
                 self._tend_spool(open_entries, ads, now)
             for unit, entry in open_entries.items():
                 entry.absences = 0 if unit in ads else entry.absences + 1
-                if unit in ads and now > entry.read_at + _QUIET_SECONDS and not entry.over:
+                quiet = now > entry.read_at + _QUIET_SECONDS and not entry.over
+                if unit in ads and quiet and not is_stopping(ads[unit], now):
                     entry.audit(ads[unit], now)
             absent = {u: e for u, e in open_entries.items() if e.absences >= _ABSENCES}
             self._close_absent(absent, logs_tell_all=not (logs_damaged or self.schedd.route.spool))
@@ -140,6 +141,11 @@ class Site:
         for unit in finished:
             entries[unit].audit(ads[unit], now)
             entries[unit].settle(now)
+        stopped = (u for u, (status, code) in states.items() if status == HELD and code != SPOOLING)
+        for unit in (u for u in stopped if not (entries[u].held or is_stopping(ads[u], now))):
+            with suppress(PoolError):  # a job that never ran has nothing to fetch
+                self.schedd.retrieve([unit])
+            self.schedd.recover()
         stuck = [u for u in states if states[u] == (HELD, SPOOLING) and not entries[u].handle]
         for unit in stuck:
             entries[unit].abandoned = True

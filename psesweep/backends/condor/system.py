@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from psesweep.backends.condor.machines import (
     measure,
 )
 from psesweep.backends.condor.schedd import CONTROLLER_UNIT, Schedd
+from psesweep.backends.condor.tail import read_live
 from psesweep.backends.mock.pools import mock_pools
 from psesweep.errors import PoolError, RefusedError
 from psesweep.model.attempts import Attempt
@@ -104,6 +105,13 @@ class HTCondor:
             cause = f"no machine of the pools meets the requirements {quoted(unmet[0].text)}."
             raise unmet[0].error(f"{cause} {OVERRULE}")
 
+    def check_downloads(self, pools: Sequence[Pool], urls: Mapping[str, Source]) -> None:
+        for scheme, source in urls.items():
+            has_plugin = f'stringListIMember("{scheme}", HasFileTransferPluginMethods)'
+            if not may_meet(pools, has_plugin):
+                cause = f"no machine of the pools has a plugin that fetches {scheme}:// URLs."
+                raise source.error(f"{cause} {OVERRULE}")
+
     def notices(self, sweep: Sweep, pools: Sequence[Pool]) -> Iterable[str]:
         return ()
 
@@ -128,6 +136,11 @@ class HTCondor:
         with suppress(PoolError):
             return backend.peek()
         return []
+
+    def read_live(
+        self, study: Path, route: Route, attempt: Attempt, name: str, follow: bool
+    ) -> Iterator[bytes]:
+        return read_live(route, attempt.handle or "", name, follow)
 
     def leftovers(
         self, study: Path, pools: Sequence[Pool], own: Callable[[], tuple[str, Collection[int]]]

@@ -5,20 +5,32 @@ import random
 import shutil
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from psesweep.backends import checkpoints
 from psesweep.backends.exits import by_unit, closing_events, read_exit
 from psesweep.backends.mock.description import Description, read_descriptions
-from psesweep.backends.mock.sandbox import Sandbox
+from psesweep.backends.mock.sandbox import DownloadError, Sandbox
 from psesweep.model.attempts import Attempt
-from psesweep.model.batches import BATCH_LIMIT, SUBMIT_FILE, Batch, attempt_folder, batch_folder
+from psesweep.model.batches import (
+    BATCH_LIMIT,
+    SUBMIT_FILE,
+    Batch,
+    attempt_folder,
+    batch_folder,
+    checkpoint_folder,
+    stopped_folder,
+)
 from psesweep.model.events import AttemptEvent, Evicted, Exited, Held, Queued, Removed, Started
-from psesweep.model.sweep import Faults, Pool
+from psesweep.model.sweep import EXIT_FILE, Faults, Pool
 from psesweep.model.tokens import pool_token
 
-_OVER_TIME = 47
+_OVER_TIME, _INPUT_FAILED = 47, 13
+_STOPPING_SECONDS = 200
+_SIGNAL_SECONDS = 0.5
 _GLANCE_SECONDS = 0.005
 
 
@@ -80,10 +92,13 @@ class MockBackend:
             elif read_exit(self._study, leader, self.now()):
                 self._close(entry, 0, self.now())
             else:
+                self._note_checkpoint(entry)
                 self._events.append(Evicted(leader.key, self.now()))
 
     def submit(self, batch: Batch) -> None:
         descriptions = self._descriptions(batch.number)
+        for attempt in (attempt for attempt in batch.attempts if attempt.rescue):
+            self._share_checkpoint(attempt)
         for members in batch.units:
             self._enqueue(list(members), descriptions[members[0].unit])
 
@@ -102,9 +117,9 @@ class MockBackend:
     def remove(self, attempts: Sequence[Attempt]) -> None:
         self._reap()
         units = {a.unit for a in attempts if not (a.withdrawn and a.unit in self._running)}
-        for unit in units & self._entries.keys():
-            entry = self._entries.pop(unit)
-            self._interrupt(entry)
+        removed = [self._entries.pop(unit) for unit in units & self._entries.keys()]
+        self._interrupt(removed)
+        for entry in removed:
             self._events += [Removed(member.key, self.now()) for member in entry.members]
 
     def why_waiting(self, attempt: Attempt) -> str:
@@ -115,6 +130,18 @@ class MockBackend:
 
     def close(self) -> None:
         self.remove([e.members[0] for e in self._entries.values() if e.members[0].placeholder])
+
+    def _share_checkpoint(self, duplicate: Attempt) -> None:
+        job = duplicate.key.job
+        folder = checkpoint_folder(self._study, duplicate.batch, job)
+        for twin in (e.members[0] for e in self._running.values() if e.members[0].key.job == job):
+            with suppress(OSError):
+                checkpoints.bring_up_to_date(
+                    folder, checkpoint_folder(self._study, twin.batch, job)
+                )
+
+    def _note_checkpoint(self, entry: _MockJob) -> None:
+        self._events += checkpoints.news_of(self._study, entry.members[0], self.now(), None)
 
     def _descriptions(self, batch: int) -> dict[str, Description]:
         return read_descriptions(batch_folder(self._study, batch) / SUBMIT_FILE)
@@ -163,7 +190,15 @@ class MockBackend:
         if faults.evict_after:
             entry.evict_at = now + self._random.expovariate(1 / faults.evict_after)
         batch = batch_folder(self._study, entry.members[0].batch)
-        entry.sandbox.start(entry.description, batch, pool, now)
+        try:
+            entry.sandbox.start(entry.description, batch, pool, now)
+        except DownloadError as error:
+            self._vacate(entry)
+            self._hold(entry, _INPUT_FAILED, str(error))
+
+    def _hold(self, entry: _MockJob, code: int, reason: str) -> None:
+        entry.held = True
+        self._events += [Held(member.key, self.now(), code, 0, reason) for member in entry.members]
 
     def _occupy(self, entry: _MockJob, pool: str, started: float) -> None:
         entry.pool, entry.started = pool, started
@@ -171,7 +206,7 @@ class MockBackend:
         self._events.append(Started(entry.members[0].key, started, pool, None))
 
     def _reap(self) -> None:
-        now = self.now()
+        now, overdue, evicted = self.now(), [], []
         for entry in list(self._running.values()):
             alive = entry.sandbox.alive()
             ending = None if alive else entry.sandbox.ending()
@@ -179,13 +214,16 @@ class MockBackend:
             if ending and now >= (end := self._stretched(entry, ending[1])):
                 self._close(entry, ending[0], end)
             elif now > entry.started + limit:
-                self._interrupt(entry)
-                entry.held = True
-                reason = f"The job exceeded allowed execute duration of {limit:g} s"
-                self._events += [Held(m.key, now, _OVER_TIME, 0, reason) for m in entry.members]
+                overdue.append(entry)
             elif now > entry.evict_at or not (alive or ending):
-                self._interrupt(entry)
-                self._events.append(Evicted(entry.members[0].key, now))
+                evicted.append(entry)
+        self._interrupt(overdue + evicted)
+        for entry in overdue:
+            limit_text = f"{entry.description['allowed_execute_duration']} s"
+            self._hold(
+                entry, _OVER_TIME, f"The job exceeded allowed execute duration of {limit_text}"
+            )
+        self._events += [Evicted(entry.members[0].key, self.now()) for entry in evicted]
 
     def _slowdown(self, entry: _MockJob) -> float:
         pool = self._pools.get(entry.pool or "")
@@ -195,6 +233,7 @@ class MockBackend:
         return entry.started + max(ended - entry.started, 0) * self._slowdown(entry)
 
     def _close(self, entry: _MockJob, status: int, ended: float) -> None:
+        self._note_checkpoint(entry)
         for event in closing_events(self._study, entry.members, (entry.pool, None), ended, status):
             if isinstance(event, Exited) and event.runtime:
                 event = replace(event, runtime=round(event.runtime * self._slowdown(entry), 3))
@@ -202,17 +241,37 @@ class MockBackend:
         del self._entries[entry.members[0].unit]
         self._vacate(entry)
 
-    def _interrupt(self, entry: _MockJob) -> None:
-        """On a slowed pool the outputs arrive before the job ends, so they must go again."""
-        self._vacate(entry)
-        for member in entry.members:
-            shutil.rmtree(attempt_folder(self._study, member), ignore_errors=True)
+    def _interrupt(self, entries: Sequence[_MockJob]) -> None:
+        _wait_for_stop([entry.sandbox for entry in entries if entry.pool])
+        for entry in entries:
+            self._vacate(entry)
+            self._note_checkpoint(entry)
+            # On a slowed pool the outputs arrive before the job ends, and must not pass for whole.
+            for member in entry.members:
+                if (folder := attempt_folder(self._study, member)).exists():
+                    shutil.rmtree(
+                        stopped := stopped_folder(self._study, member), ignore_errors=True
+                    )
+                    (folder.rename(stopped) / EXIT_FILE).unlink(missing_ok=True)
 
     def _vacate(self, entry: _MockJob) -> None:
         entry.sandbox.clear()
         entry.pool, entry.evict_at = None, math.inf
         self._running.pop(entry.members[0].unit, None)
         self._may_start = True
+
+
+def _wait_for_stop(sandboxes: Sequence[Sandbox]) -> None:
+    """The signal is repeated, as a script that was just being started may have missed it."""
+    deadline, signalled = time.monotonic() + _STOPPING_SECONDS, -math.inf
+    while (
+        sandboxes := [each for each in sandboxes if each.alive()]
+    ) and time.monotonic() < deadline:
+        if time.monotonic() > signalled + _SIGNAL_SECONDS:
+            signalled = time.monotonic()
+            for sandbox in sandboxes:
+                sandbox.ask_to_stop()
+        time.sleep(_GLANCE_SECONDS)
 
 
 def peek(study: Path, attempts: Sequence[Attempt]) -> list[AttemptEvent]:

@@ -7,26 +7,66 @@ import shlex
 import shutil
 import signal
 import subprocess
+import time
+from collections.abc import Iterator
 from contextlib import suppress
+from http.client import HTTPException
 from pathlib import Path
+from urllib.error import URLError
+from urllib.request import urlopen
 
 from psesweep.backends.mock.description import Description
+from psesweep.backends.protocol import NotOfferedError
 from psesweep.model.attempts import Attempt
-from psesweep.model.batches import numbered_by_clock
+from psesweep.model.batches import (
+    CHECKPOINT_EXIT,
+    SPOOLED_CHECKPOINT,
+    checkpoint_folder,
+    numbered_by_clock,
+)
+from psesweep.model.inputs import URL, Download
+from psesweep.model.sweep import STDERR_FILE, STDOUT_FILE
 
-# Holds the claim's lock as its standard input for as long as it lives.
-_RUNNER = """
+GROUPS_FILE = "psesweep/groups"
+"""Where the job script notes the process group of each command that it starts."""
+SCHEMES = ("http", "https", "ftp", "file")
+
+_DOWNLOAD_PATIENCE_SECONDS = 60
+_LOGS = (STDOUT_FILE, STDERR_FILE)
+_CHUNK = 2**16
+_FOLLOW_SECONDS = 0.2
+
+# Holds the claim's lock as its standard input for as long as it lives. It does the starter's part:
+# it runs the script again after each checkpoint, sends the outputs back, and kills what is left.
+_RUNNER = f"""
 echo $$ >../pid
-destination=$1 outputs=$2
-shift 2
-"$@" </dev/null
-status=$?
-[ $status != 0 ] || mv "$outputs"* "$destination"
-echo $status >../status
+destination=$1 outputs=$2 on_stop=$3 checkpoints=$4
+shift 4
+while [ ! -e ../stop ]; do
+    /bin/sh -c 'echo $$ >../script && exec "$@"' sh "$@" </dev/null
+    status=$?
+    rm ../script
+    [ -n "$checkpoints" ] && [ $status = {CHECKPOINT_EXIT} ] || break
+    cp {SPOOLED_CHECKPOINT}/* "$checkpoints" && for older in "$checkpoints"/*; do
+        [ -e "{SPOOLED_CHECKPOINT}/${{older##*/}}" ] || rm -f "$older"
+    done
+done
+if [ "$status" = 0 ] || [ -e ../stop -a -n "$on_stop" ]; then
+    for each in "$outputs"*.checkpoint "$outputs"*.stopped; do
+        [ ! -d "$each" ] || {{ cp -Rf "$each" "$destination" && rm -rf "$each"; }}
+    done
+    for each in "$outputs"*; do [ ! -e "$each" ] || mv "$each" "$destination"; done
+fi
+[ -e ../stop ] || echo $status >../status
+for group in $(cat {GROUPS_FILE} 2>/dev/null); do kill -s KILL -- "-$group"; done 2>/dev/null
 kill -KILL 0
 """
 _PASSED_ON = ("PATH", "HOME")
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class DownloadError(Exception):
+    """HTCondor would hold the job."""
 
 
 class Sandbox:
@@ -34,15 +74,15 @@ class Sandbox:
         # A deleted study's job may still be running under the same unit's name.
         batch = f".{leader.batch}" * numbered_by_clock(leader.batch)
         self._folder = study / "scratch" / f"{leader.unit}{batch}"
+        self._checkpoints = checkpoint_folder(study, leader.batch, leader.key.job)
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self, description: Description, batch: Path, pool: str, now: float) -> None:
         self.clear()
-        scratch = self._folder / "job"
+        scratch = self.job_folder
         scratch.mkdir(parents=True)
         for name in description.listed("transfer_input_files", ","):
-            copy = shutil.copytree if (batch / name).is_dir() else shutil.copy
-            copy(batch / name, scratch / Path(name).name)
+            _transfer(name, batch, scratch)
         machine_ad = self._folder / "machine.ad"
         machine_ad.write_text(f"PoolName = {json.dumps(pool, ensure_ascii=False)}\n")
         environment = {
@@ -51,7 +91,10 @@ class Sandbox:
             **dict.fromkeys(("TMPDIR", "_CONDOR_SCRATCH_DIR"), str(scratch)),
             "_CONDOR_MACHINE_AD": str(machine_ad),
         }
-        runner = ["/bin/sh", "-c", _RUNNER, "runner", batch, description["transfer_output_files"]]
+        outputs = description.listed("transfer_output_files", ",")[0]
+        on_stop = "yes" * (description["when_to_transfer_output"] == "ON_EXIT_OR_EVICT")
+        checkpoints = self._checkpoints if description["checkpoint_exit_code"] else ""
+        runner = ["/bin/sh", "-c", _RUNNER, "runner", batch, outputs, on_stop, checkpoints]
         program = [description["executable"], *shlex.split(description["arguments"])]
         error_file = batch / description["error"] if description["error"] else Path(os.devnull)
         with (self._folder / "claim").open("w+") as claim, error_file.open("wb") as errors:
@@ -93,8 +136,34 @@ class Sandbox:
             return int(status.read_text()), status.stat().st_mtime
         return None
 
+    @property
+    def job_folder(self) -> Path:
+        return self._folder / "job"
+
+    def read(self, attempt: Attempt, name: str, follow: bool) -> Iterator[bytes]:
+        own = self.job_folder / "done" / str(attempt.key)
+        try:
+            file = ((self.job_folder if name in _LOGS else own) / name).open("rb")
+        except OSError:
+            others = (str(path.relative_to(own)) for path in own.rglob("*") if path.is_file())
+            raise NotOfferedError([*_LOGS, *others] if self.alive() else ()) from None
+        with file:
+            while (chunk := file.read(_CHUNK)) or (follow and self.alive()):
+                yield chunk
+                time.sleep(0 if chunk else _FOLLOW_SECONDS)
+
+    def ask_to_stop(self) -> None:
+        """As HTCondor does first: the script gets SIGTERM, and may still send something back."""
+        with suppress(OSError, ValueError):
+            if self.alive():
+                (self._folder / "stop").touch()
+                os.kill(int((self._folder / "script").read_text()), signal.SIGTERM)
+
     def clear(self) -> None:
         if self.alive():
+            with suppress(OSError, ValueError, IndexError):
+                command = (self.job_folder / GROUPS_FILE).read_text().split()[-1]
+                os.killpg(int(command), signal.SIGKILL)
             with suppress(OSError, ValueError):
                 pid = self._process.pid if self._process else (self._folder / "pid").read_text()
                 os.killpg(int(pid), signal.SIGKILL)
@@ -102,3 +171,18 @@ class Sandbox:
             self._process.wait()
         self._process = None
         shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _transfer(name: str, batch: Path, scratch: Path) -> None:
+    if not URL.match(name):
+        copy = shutil.copytree if (batch / name).is_dir() else shutil.copy
+        copy(batch / name, scratch / Path(name).name)
+        return
+    try:
+        with (
+            urlopen(name, timeout=_DOWNLOAD_PATIENCE_SECONDS) as source,
+            (scratch / Download(name, "").arrivals[0]).open("wb") as file,
+        ):
+            shutil.copyfileobj(source, file)
+    except (URLError, HTTPException, ValueError, TimeoutError, ConnectionError) as error:
+        raise DownloadError(f"The mock pool cannot fetch {name}: {error}") from None

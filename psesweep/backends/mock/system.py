@@ -1,11 +1,12 @@
 """The mock as a batch system. It has no machines to discover, and no schedd."""
 
 import subprocess
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from psesweep.backends.mock.backend import MockBackend, peek
 from psesweep.backends.mock.pools import held_back, mock_pools
+from psesweep.backends.mock.sandbox import SCHEMES, Sandbox
 from psesweep.errors import InputError
 from psesweep.model.attempts import Attempt
 from psesweep.model.events import AttemptEvent
@@ -43,6 +44,11 @@ class MockSystem:
     def check_pools(self, pools: Sequence[Pool], requirements: Sequence[Source | None]) -> None:
         pass
 
+    def check_downloads(self, pools: Sequence[Pool], urls: Mapping[str, Source]) -> None:
+        for scheme in urls.keys() - SCHEMES:
+            cause = f"the mock pool fetches {', '.join(SCHEMES)}, but no {scheme}:// URLs."
+            raise urls[scheme].error(f"{cause} To try the job, list a local copy.")
+
     def notices(self, sweep: Sweep, pools: Sequence[Pool]) -> Iterable[str]:
         return filter(None, [held_back(sweep, pools)])
 
@@ -63,6 +69,11 @@ class MockSystem:
         live: Sequence[Attempt],
     ) -> list[AttemptEvent]:
         return peek(study, live)
+
+    def read_live(
+        self, study: Path, route: Route, attempt: Attempt, name: str, follow: bool
+    ) -> Iterator[bytes]:
+        return Sandbox(study, attempt).read(attempt, name, follow)
 
     def leftovers(
         self, study: Path, pools: Sequence[Pool], own: Callable[[], tuple[str, Collection[int]]]

@@ -2,7 +2,7 @@
 
 Free slots are matched once a negotiation cycle, by fair share, each job taking any allowed one at
 random. A slot that a job leaves takes the next allowed job at once, while its claim is young. An
-evicted job starts again from nothing.
+evicted job starts again from nothing, or from its checkpoint.
 """
 
 import itertools
@@ -18,13 +18,14 @@ from psesweep.backends.simulated.clock import Clock
 from psesweep.backends.simulated.fair_share import Account
 from psesweep.backends.simulated.machines import Machines
 from psesweep.backends.simulated.others import Competitor
-from psesweep.backends.simulated.queue import Queue, SimulatedJob, fits
+from psesweep.backends.simulated.queue import Queue, Saved, SimulatedJob, fits
 from psesweep.backends.simulated.site import SimulatedPool, SimulatedSite
 from psesweep.model.arrays import Floats
 from psesweep.model.attempts import Attempt, AttemptKey
 from psesweep.model.batches import BATCH_LIMIT, BUNDLE_SECONDS, PLACEHOLDER_SECONDS, Batch
 from psesweep.model.events import (
     AttemptEvent,
+    Checkpointed,
     Evicted,
     Exited,
     Held,
@@ -51,6 +52,8 @@ class Stay(NamedTuple):
     start: float
     end: float
     outcome: Outcome
+    saved: float = 0.0
+    """The seconds of it that a checkpoint has kept, if it was cut short."""
 
 
 class SimulatedBackend:
@@ -67,6 +70,7 @@ class SimulatedBackend:
         self._pools = {pool.name: Machines(pool) for pool in pools}
         self._clock, self._queue, self._account = Clock(), Queue(), Account(site.own_usage)
         self._entries: dict[AttemptKey, SimulatedJob] = {}
+        self._saved: dict[str, Saved] = {}
         self._news: list[AttemptEvent] = []
         self._numbers = itertools.count()
         self._rng = np.random.default_rng(seed)
@@ -141,6 +145,7 @@ class SimulatedBackend:
         removed = [entry for key in keys if (entry := self._entries.pop(key, None))]
         for entry in removed:
             entry.version += 1
+            self._save(entry)
             self._news += [Removed(key, self.now()) for key in entry.keys]
         for entry in removed:
             if entry.pool is not None:
@@ -195,6 +200,7 @@ class SimulatedBackend:
         pool, now = machines.pool, self.now()
         entry.version += 1
         entry.pool, entry.started, entry.claimed = pool.name, now, claimed
+        entry.resumed = entry.saved = self._saved.get(entry.keys[0].job, Saved())
         entry.machine = machines.with_room(entry.width, entry.placement.avoid) or 0
         machines.claim(entry.machine, entry.width, ours=True)
         self._account.charge(entry.width, now)
@@ -219,9 +225,10 @@ class SimulatedBackend:
             if time - began > BUNDLE_SECONDS:
                 break
             fails = self._rng.random() < _for_job(pool.failure_rate, row)
-            runtime = 1.0 if broken else float(pool.seconds[row]) * (_FAILS_AFTER if fails else 1)
+            left = float(pool.seconds[row]) * (1 - entry.resumed.share)
+            runtime = 1.0 if broken else left * (_FAILS_AFTER if fails else 1)
             time += runtime
-            exits.append(Exited(key, time, int(fails or broken), runtime))
+            exits.append(Exited(key, time, int(fails or broken), entry.resumed.seconds + runtime))
         return exits
 
     def _exit(self, entry: SimulatedJob, exits: list[Exited]) -> None:
@@ -234,7 +241,22 @@ class SimulatedBackend:
         del self._entries[entry.keys[0]]
         self._reuse_slot(pool, entry.claimed)
 
+    def _save(self, entry: SimulatedJob) -> None:
+        """What a job that is being stopped has put in its checkpoint."""
+        interval, job = self._site.checkpoint_seconds, entry.keys[0].job
+        if entry.pool is None or entry.placeholder or math.isinf(interval):
+            return
+        pool, row = self._pools[entry.pool].pool, self._jobs.row_of[job]
+        ran = max(self.now() - entry.started - _for_job(pool.start_seconds, row), 0)
+        kept = ran - ran % interval if interval else ran
+        share = entry.resumed.share + kept / float(pool.seconds[row])
+        entry.saved = Saved(min(share, 1), entry.resumed.seconds + kept)
+        self._saved[job] = max(self._saved.get(job, Saved()), entry.saved)
+        if entry.saved.seconds:
+            self._news.append(Checkpointed(entry.keys[0], self.now(), entry.saved.seconds))
+
     def _evict(self, entry: SimulatedJob) -> None:
+        self._save(entry)
         pool = self._leave(entry, "evicted")
         self._news.append(Evicted(entry.keys[0], self.now()))
         # The job has lost its claim, so it cannot take back the very slot that it left.
@@ -251,7 +273,8 @@ class SimulatedBackend:
         pool = self._release(entry)
         if not entry.placeholder:
             job, name = entry.keys[0].job, pool.pool.name
-            self.trace.append(Stay(job, name, entry.started, self.now(), outcome))
+            saved = entry.saved.seconds - entry.resumed.seconds
+            self.trace.append(Stay(job, name, entry.started, self.now(), outcome, saved))
         return pool
 
     def _release(self, entry: SimulatedJob) -> Machines:

@@ -4,9 +4,17 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from psesweep.backends.simulated.machines import Machines
 from psesweep.model.attempts import AttemptKey, Placement
+
+
+class Saved(NamedTuple):
+    """What a job's checkpoint holds."""
+
+    share: float = 0.0
+    seconds: float = 0.0
 
 
 @dataclass(eq=False)
@@ -26,6 +34,8 @@ class SimulatedJob:
     claimed: float = 0.0
     """When the negotiator gave us its slot."""
     held: bool = False
+    resumed: Saved = Saved()  # noqa: RUF009
+    saved: Saved = Saved()  # noqa: RUF009
 
 
 _Place = tuple[int, int, int, SimulatedJob]

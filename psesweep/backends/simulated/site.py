@@ -56,3 +56,5 @@ class SimulatedSite:
     negotiation_seconds: float = NEGOTIATION_SECONDS
     claim_seconds: float = math.inf
     """`CLAIM_WORKLIFE`: an older claim takes no further job. It matters only beside others."""
+    checkpoint_seconds: float = math.inf
+    """The jobs save their work at this interval or, with 0, when they are stopped."""

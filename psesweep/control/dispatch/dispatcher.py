@@ -105,6 +105,8 @@ class Dispatcher:
     ) -> Attempt:
         job = self._jobs.ids[pending.row]
         earlier = self._ledger.current(job)
+        resumes = self._policy.checkpoints and not pending.placeholder
+        source = self._ledger.to_resume(job) if resumes else None
         return Attempt(
             key=self._key(pending),
             fingerprint=self._ledger.terms_of(job).fingerprint,
@@ -117,6 +119,9 @@ class Dispatcher:
             max_runtime=self._eligibility.requests.max_runtime(pending.row, earlier),
             bundled=bundled,
             rescue=pending.rescue,
+            resumed=source.saved if source else 0.0,
+            resumed_from=source.batch if source else None,
+            saved=source.saved if source else 0.0,
         )
 
     def _key(self, pending: PendingJob) -> AttemptKey:
@@ -127,7 +132,9 @@ class Dispatcher:
         widest = self._tuning.widest_window
         window = self._policy.max_queued or min(max(self._tuning.window, 2 * slots), widest)
         awaiting_timings = self._policy.bundle is not None and not self._bundling
-        return min(window, max(slots, 1)) if awaiting_timings else window
+        # A queued job's request is fixed, so a long queue would not gain by what is learned.
+        brief = awaiting_timings or self._policy.auto_memory
+        return min(window, max(slots, 1)) if brief else window
 
     def _requests(self, row: int) -> tuple[float, ...]:
         jobs = self._jobs

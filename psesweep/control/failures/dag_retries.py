@@ -57,4 +57,6 @@ def _next_attempt(
         submitted=now,
         memory=memory,
         max_runtime=max_runtime,
+        resumed=(saved := last.saved if last else first.saved),
+        saved=saved,
     )

@@ -17,8 +17,10 @@ class Eligibility:
     """Avoidance always gives way where it would leave a job nowhere to run."""
 
     def __init__(self, sweep: SweepLoaded, ledger: Ledger) -> None:
-        self.requests = Requests(sweep.jobs, sweep.pools, sweep.policy.caps, sweep.tuning.failures)
-        self.black_holes = BlackHoles(sweep.tuning.failures)
+        policy, tuning = sweep.policy, sweep.tuning.failures
+        learned = sweep.jobs.memory.copy() if policy.auto_memory else None
+        self.requests = Requests(sweep.jobs, sweep.pools, policy.caps, tuning, learned)
+        self.black_holes = BlackHoles(tuning)
         self._ledger = ledger
         self._failed_before: set[str] = set()
         self._seen = 0
@@ -36,7 +38,7 @@ class Eligibility:
         """(rows, pools), with at least one pool in each row if the job fits any."""
         jobs = self.requests.jobs
         retried = [(i, row) for i, row in enumerate(rows) if jobs.ids[row] in self._failed_before]
-        memory = jobs.memory[rows]
+        memory = self.requests.first_memory[rows]
         for index, row in retried:
             memory[index] = self.requests.memory(row, self._ledger.current(jobs.ids[row]))
         eligible = _narrow(self.requests.fit(rows, memory), self._outside(self.banned(now)))

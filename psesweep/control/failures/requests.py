@@ -19,9 +19,24 @@ class Requests:
     pools: Sequence[Pool]
     caps: Caps
     tuning: FailureTuning = DEFAULT_TUNING.failures
+    learned_memory: Ints | None = None
+    """(jobs,) under `memory: auto`. Each review brings it up to date."""
+
+    @property
+    def first_memory(self) -> Ints:
+        return self.jobs.memory if self.learned_memory is None else self.learned_memory
+
+    def learn_memory(self, rows: Ints, memory: Ints) -> None:
+        assert self.learned_memory is not None
+        largest = max((size.memory for pool in self.pools for size in pool.sizes), default=None)
+        limits = largest, self.caps.memory or self.tuning.auto_cap
+        self.learned_memory[rows] = np.minimum(memory, min(filter(None, limits)))
 
     def memory(self, row: int, earlier: Sequence[Attempt]) -> int:
-        first = int(self.jobs.memory[row])
+        if self.learned_memory is not None:
+            first = min(int(self.learned_memory[row]), self.caps_of(row).memory or 0)
+        else:
+            first = int(self.jobs.memory[row])
         return next_memory(first, self.caps_of(row), earlier, self.tuning) if earlier else first
 
     def max_runtime(self, row: int, earlier: Sequence[Attempt]) -> float:
@@ -33,7 +48,8 @@ class Requests:
     def caps_of(self, row: int) -> Caps:
         """Never more memory than a machine has, or the job would wait for ever."""
         jobs, tuning, times = self.jobs, self.tuning, self.tuning.default_cap
-        memory = self.caps.memory or times * (int(jobs.memory[row]) or tuning.assumed_memory)
+        usual = times * (int(jobs.memory[row]) or tuning.assumed_memory)
+        memory = self.caps.memory or (usual if self.learned_memory is None else tuning.auto_cap)
         cpus, gpus = int(jobs.cpus[row]), int(jobs.gpus[row])
         usable = [s for pool in self.pools for s in pool.sizes if s.cpus >= cpus and s.gpus >= gpus]
         return Caps(

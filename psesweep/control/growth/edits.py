@@ -40,7 +40,7 @@ def withdraw_outdated(state: SweepState, requeue_all: bool) -> set[int]:
     """Take back what still waits under an earlier version of the sweep. Returns its rows."""
     ledger, requests, limit = state.ledger, state.requests, state.sweep.policy.max_running
     requeue_all |= limit is not None and sum(a.leads_unit for a in ledger.live.values()) > limit
-    outdated, retired = [], []
+    outdated, retired, learned = [], [], state.sweep.policy.auto_memory
     for attempt in ledger.waiting_units():
         job = attempt.key.job
         if (row := state.jobs.row_of.get(job)) is None:
@@ -48,7 +48,7 @@ def withdraw_outdated(state: SweepState, requeue_all: bool) -> set[int]:
         elif (
             requeue_all
             or not ledger.counts_now(attempt)
-            or attempt.memory != requests.memory(row, ledger.current(job))
+            or (attempt.memory != requests.memory(row, ledger.current(job)) and not learned)
             or attempt.max_runtime != requests.max_runtime(row, ledger.current(job))
         ):
             outdated.append(attempt)

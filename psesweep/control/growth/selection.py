@@ -1,6 +1,7 @@
 """Which jobs a `submit` takes on, and what that changes about their earlier attempts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from psesweep.control.actions import Notify
 from psesweep.control.events import JobsSelected
@@ -52,6 +53,8 @@ def _reopen(state: SweepState, asked: JobsSelected) -> int:
     again = [j for j in jobs if ledger.status(j) in statuses or _was_removed(ledger, j)]
     for job in again[: asked.limit]:
         ledger.count_from(job, ledger.next_key(job).number)
+        for attempt in [a for a in ledger.attempts(job) if a.saved and asked.rerun]:
+            ledger.put(replace(attempt, saved=0.0))  # whereas --retry-failed resumes
     return len(again[: asked.limit])
 
 

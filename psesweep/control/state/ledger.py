@@ -80,6 +80,16 @@ class Ledger:
     def accepted(self, job: str) -> Attempt | None:
         return accepted_attempt(self.attempts(job), self.terms_of(job))
 
+    def to_resume(self, job: str) -> Attempt | None:
+        """The attempt with the latest checkpoint of the job as it now is, since any success."""
+        fingerprint, best = self.terms_of(job).fingerprint, None
+        for attempt in self.attempts(job):
+            if attempt.state is State.DONE:
+                best = None
+            elif attempt.saved and fingerprint == attempt.fingerprint:
+                best = attempt if not best or attempt.saved >= best.saved else best
+        return best
+
     def succeeded(self, job: str) -> bool:
         """Whether its command has, whatever `success` makes of the result."""
         return any(attempt.state is State.DONE for attempt in self.current(job))

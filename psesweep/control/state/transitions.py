@@ -6,6 +6,7 @@ from psesweep.control.failures import causes
 from psesweep.model.attempts import Attempt, Eviction, State
 from psesweep.model.events import (
     AttemptEvent,
+    Checkpointed,
     Evicted,
     Exited,
     Held,
@@ -29,8 +30,10 @@ def advance(attempt: Attempt, event: AttemptEvent) -> Attempt:
             return replace(attempt, handle=event.handle)
         case Started():
             return _started(attempt, event)
+        case Checkpointed():
+            return replace(attempt, saved=event.seconds)
         case Evicted() if attempt.started is not None and not attempt.stopping:
-            eviction = Eviction(attempt.pool, attempt.started, event.time)
+            eviction = Eviction(attempt.pool, attempt.started, event.time, attempt.saved)
             return replace(_requeued(attempt), evictions=(*attempt.evictions, eviction))
         case Held() if not attempt.stopping:
             return _held(attempt, event)
@@ -84,6 +87,8 @@ def _held(attempt: Attempt, event: Held) -> Attempt:
         # Nothing tells which member of a bundle was to blame.
         excused=attempt.excused or attempt.bundled or causes.held_for_full_disk(event),
     )
+    if _has_saved_in_time(failed):
+        return replace(_to_be_continued(failed), stopping=State.DISCARDED)
     return _unless_the_limit_is_the_sites(failed, event.time)
 
 
@@ -99,7 +104,19 @@ def _removed_by_site(attempt: Attempt, event: Removed) -> Attempt:
         outgrew=outgrew,
         excused=attempt.excused or attempt.bundled,
     )
+    if _has_saved_in_time(failed):
+        return replace(_to_be_continued(failed), state=State.DISCARDED)
     return _unless_the_limit_is_the_sites(failed, event.time)
+
+
+def _has_saved_in_time(stopped: Attempt) -> bool:
+    return stopped.outgrew == "max_runtime" and stopped.saved > stopped.resumed
+
+
+def _to_be_continued(stopped: Attempt) -> Attempt:
+    """That is no failure, and needs no longer a limit."""
+    cause = "reached its time limit, and goes on from its checkpoint"
+    return replace(stopped, outgrew=None, excused=False, cause=cause, detail=None)
 
 
 def _unless_the_limit_is_the_sites(failed: Attempt, stopped: float) -> Attempt:
@@ -139,6 +156,8 @@ def _exited(attempt: Attempt, event: Exited) -> Attempt:
         ended=event.time,
         runtime=event.runtime,
         exit_code=event.exit_code,
+        peak_memory=event.peak_memory,
+        peak_disk=event.peak_disk,
         cause=cause,
         detail=None,
     )

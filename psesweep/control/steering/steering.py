@@ -19,6 +19,7 @@ from psesweep.control.steering.review import Review
 from psesweep.control.steering.shares import Shares
 from psesweep.control.steering.shortfalls import unmet_goals
 from psesweep.estimation.estimator import Estimator
+from psesweep.estimation.memory import MemoryModel
 from psesweep.model.arrays import Bools, Ints
 from psesweep.model.attempts import AttemptKey, State
 from psesweep.model.directions import Directions
@@ -34,9 +35,9 @@ class Steering:
         self, sweep: SweepLoaded, ledger: Ledger, eligibility: Eligibility | None = None
     ) -> None:
         jobs, pools, priors, tuning = sweep.jobs, sweep.pools, sweep.priors, sweep.tuning
-        self.estimator = Estimator(
-            jobs, pools, priors.history, priors.trails, priors.input_bytes, tuning.estimation
-        )
+        known = priors.history, priors.trails, priors.input_bytes
+        self.estimator = Estimator(jobs, pools, *known, tuning.estimation, sweep.policy.checkpoints)
+        self._memory = MemoryModel(jobs, tuning.estimation) if sweep.policy.auto_memory else None
         self.pacing = Pacing(tuning.review)
         self.trails: Sequence[Trail] = priors.trails
         self.progress = Progress()
@@ -68,6 +69,8 @@ class Steering:
         ledger = self._ledger
         ended = filter(ledger.counts_now, ledger.ended[self._ended_seen :])
         self.estimator.update(ended, list(filter(ledger.counts_now, ledger.live.values())), now)
+        if self._memory:  # an edit seldom changes what a job needs, so stale attempts count too
+            self._memory.learn(ledger.ended[self._ended_seen :])
         self._ended_seen = len(ledger.ended)
         self.trails = self.estimator.trails.listed()
         self.progress = replace(
@@ -94,11 +97,13 @@ class Steering:
             now=now,
         )
         rows = waiting[np.argsort(self._shuffle[waiting])]
+        if self._memory and (learned := self._memory.requests(rows)) is not None:
+            self._eligibility.requests.learn_memory(rows, learned)
         eligible = self._eligibility.pools(rows, now)
         # With checks skipped, a job may fit no machine that is listed now.
         eligible = pools.available(rows, eligible | ~eligible.any(axis=1, keepdims=True))
         runtimes = estimator.model.predict(rows)
-        on_slot, known = overheads.slot_time(rows, runtimes), estimator.model.known
+        on_slot, known = estimator.slot_time(rows, runtimes), estimator.model.known
         goals = pools.goals_left(now - self._began, estimator.core_seconds())
         if not known:
             # Any price may break a budget while the runtimes are unknown.

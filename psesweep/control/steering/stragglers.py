@@ -183,6 +183,7 @@ class Stragglers:
             scale = scale * np.exp(self.tuning.stragglers.risk_aversion * model_sigma)
         elif self._hangs(index):
             scale[:] = running.expected[index] / running.believed[index]
+        scale = scale * (1 - running.kept[index] / np.maximum(running.elapsed[index] + left, 1e-9))
         noise = np.exp(sigma * np.sqrt(1 - correlation**2) * _NORMAL_SCORES)
         return np.asarray(rerun.seconds[index] * scale * noise)
 

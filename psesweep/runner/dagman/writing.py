@@ -16,6 +16,8 @@ from psesweep.runner.preparation import Preparation
 from psesweep.runner.recording import write_batch
 from psesweep.store.nodes import write_nodes
 
+_MOST_PARTS = 10_000
+"""Each time limit that a job with a checkpoint reaches is a retry to DAGMan."""
 _TEXT = {"encoding": "utf-8", "errors": "surrogateescape"}
 
 
@@ -52,7 +54,7 @@ def write_dag(
         templates,
         folder.relative_to(study),
         listed,
-        most_runs=sweep.policy.retries + MISHAP_LIMIT + 1,
+        most_runs=sweep.policy.retries + MISHAP_LIMIT + 1 + _MOST_PARTS * sweep.policy.checkpoints,
         earlier=bool(earlier),
         all_wait=sweep.policy.max_running is not None,
     )

@@ -1,0 +1,129 @@
+"""Frees a study's space. Its table stays whole, and nothing that a job still needs is touched."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from psesweep.errors import StudyError
+from psesweep.model.attempts import Attempt, JobStatus, State
+from psesweep.model.batches import (
+    SUBMIT_FILE,
+    attempt_folder,
+    batch_folder,
+    checkpoint_folder,
+    stopped_folder,
+)
+from psesweep.model.inputs import SNAPSHOTS
+from psesweep.model.table import Table
+from psesweep.model.wording import counted, shown
+from psesweep.store.database import DATABASE, Store
+from psesweep.store.lock import writer, writer_lock
+from psesweep.store.metadata import Provenance
+from psesweep.store.sizes import mib_in
+from psesweep.workspace.selection import rows_where
+from psesweep.workspace.workspace import Workspace
+
+_SNAPSHOT = re.compile(rf"{SNAPSHOTS}/[0-9a-f]{{2}}/([0-9a-f]{{24}})")
+
+
+class _Candidate(NamedTuple):
+    path: Path
+    reason: str
+
+
+def clean(workspace: Workspace, where: str | None, delete: bool) -> Table:
+    """A row for each folder that goes, or would: its `path`, `reason` and size in `mb`."""
+    study, following = workspace.folder, writer(workspace.folder)
+    with ExitStack() as stack:
+        if delete and not following and (study / DATABASE).exists():
+            stack.enter_context(writer_lock(study, "'psesweep clean'"))
+        if where is not None:
+            found = list(_of_done_jobs(workspace, where))
+        else:
+            found = [*_of_attempts(workspace), *_of_checkpoints(workspace)]
+            # A follower may be about to use a snapshot that no attempt names yet.
+            found += () if following else _unused(workspace)
+        found = [each for each in found if _is_inside(each.path, study)]
+        sizes = [round(mib_in(each.path), 3) for each in found]
+        for each in found if delete else ():
+            _delete(each.path)
+    paths, reasons = [str(each.path) for each in found], [each.reason for each in found]
+    return Table({"path": paths, "reason": reasons, "mb": sizes})
+
+
+def _of_done_jobs(workspace: Workspace, where: str) -> Iterator[_Candidate]:
+    ledger, ids = workspace.ledger, workspace.jobs.ids
+    chosen = (ids[row] for row in rows_where(workspace, where))
+    done = filter(None, (ledger.accepted(j) for j in chosen if ledger.status(j) is JobStatus.DONE))
+    unread = 0
+    for attempt, reading in workspace.readings().all_of(done):  # which stores each
+        folder = attempt_folder(workspace.folder, attempt)
+        if not reading.error:
+            yield _Candidate(folder, "the files of a done job")
+        unread += bool(reading.error) and folder.exists()
+    if unread:
+        workspace.notify(f"Keeping the files of {counted(unread, 'job')} whose result is unread.")
+
+
+def _of_attempts(workspace: Workspace) -> Iterator[_Candidate]:
+    """Only those whose outcome is stored: until then, the folder is the record."""
+    ledger, study = workspace.ledger, workspace.folder
+    with Store.reading(study) as store:
+        stored = {attempt.key for attempt in store.attempts() if not attempt.live}
+    ended = [a for a in ledger.ended if a.key in stored and a != ledger.accepted(a.key.job)]
+    # Undoing an edit brings a superseded result back, so it is stored first.
+    for _ in workspace.readings().all_of(a for a in ended if a.state is State.DONE):
+        pass
+    for attempt in ended:
+        reason = f"a {'superseded' if attempt.state is State.DONE else attempt.state} attempt"
+        yield _Candidate(attempt_folder(study, attempt), reason)
+        yield _Candidate(stopped_folder(study, attempt), reason)
+    for attempt in filter(None, map(ledger.accepted, ledger.tried)):
+        yield _Candidate(stopped_folder(study, attempt), "what an eviction left")
+
+
+def _of_checkpoints(workspace: Workspace) -> Iterator[_Candidate]:
+    ledger = workspace.ledger
+    for job in ledger.tried:
+        attempts, latest = ledger.attempts(job), ledger.to_resume(job)
+        if not any(attempt.live for attempt in attempts):
+            for batch in {a.batch for a in attempts} - {latest and latest.batch}:
+                folder = checkpoint_folder(workspace.folder, batch, job)
+                yield _Candidate(folder, "a checkpoint that no job will resume from")
+
+
+def _unused(workspace: Workspace) -> Iterator[_Candidate]:
+    ledger, study = workspace.ledger, workspace.folder
+    with Store.reading(study) as store:
+        used = {digest[:24] for digest in store.get(Provenance).hashes.values()}
+    standing: list[Attempt] = [
+        *ledger.live.values(),
+        *filter(None, map(ledger.accepted, ledger.tried)),
+    ]
+    for batch in {attempt.batch for attempt in standing}:
+        with suppress(FileNotFoundError):
+            text = (batch_folder(study, batch) / SUBMIT_FILE).read_text(errors="replace")
+            used.update(_SNAPSHOT.findall(text))
+    for path in sorted((study / SNAPSHOTS).glob("*/*")):
+        if path.name[:24] not in used:
+            yield _Candidate(path, "an earlier version of an input")
+    yield _Candidate(study / "dry-run", "a dry run")
+
+
+def _is_inside(path: Path, study: Path) -> bool:
+    """A link may lead a part of the study elsewhere, and what lies there is not ours."""
+    return os.path.exists(path) and path.resolve().is_relative_to(study.resolve())
+
+
+def _delete(path: Path) -> None:
+    try:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+    except OSError as error:
+        raise StudyError(f"Cannot delete {shown(path)}: {error.strerror}.") from None
