@@ -15,12 +15,14 @@ from psesweep.cli.estimate import estimate
 from psesweep.cli.expand import expand
 from psesweep.cli.explain import explain
 from psesweep.cli.init import init
+from psesweep.cli.list_studies import list_studies
 from psesweep.cli.messages import say
 from psesweep.cli.plan import plan
 from psesweep.cli.pools import pools
 from psesweep.cli.rebuild import rebuild
 from psesweep.cli.report import report
 from psesweep.cli.results import results
+from psesweep.cli.sensitivity import sensitivity
 from psesweep.cli.simulate import simulate
 from psesweep.cli.solve import solve
 from psesweep.cli.status import status
@@ -45,6 +47,7 @@ for command in (
     explain,
     cancel,
     results,
+    sensitivity,
     report,
     rebuild,
     pools,
@@ -53,6 +56,7 @@ for command in (
     solve,
 ):
     app.command()(command)
+app.command("list")(list_studies)
 
 
 def _show_version(asked: bool) -> None:

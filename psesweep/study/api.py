@@ -162,6 +162,8 @@ class Study:
         sort: Sequence[str] = (),
         columns: Sequence[str] = (),
         summary: bool = False,
+        by: Sequence[str] = (),
+        curve: str | None = None,
     ) -> Rows:
         from psesweep.study.results import results
         from psesweep.study.rows import Rows
@@ -173,8 +175,18 @@ class Study:
             sort=[sort] if isinstance(sort, str) else sort,
             columns=[columns] if isinstance(columns, str) else columns,
             summary=summary,
+            by=[by] if isinstance(by, str) else by,
+            curve=curve,
         )
         return Rows(table)
+
+    def sensitivity(self, where: str | None = None, *, fields: Sequence[str] = ()) -> Rows:
+        from psesweep.study.rows import Rows
+        from psesweep.study.sensitivity import sensitivity
+
+        return Rows(
+            sensitivity(self._open(), where, [fields] if isinstance(fields, str) else fields)
+        )
 
     def explain(self) -> list[FailureGroup]:
         from psesweep.study.explain import all_failures

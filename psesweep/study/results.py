@@ -17,6 +17,8 @@ def results(
     sort: Sequence[str] = (),
     columns: Sequence[str] = (),
     summary: bool = False,
+    by: Sequence[str] = (),
+    curve: str | None = None,
 ) -> Table:
     """Gives notice of results that could not be read, or that a summary leaves out."""
     asked_for = _names([*columns, *sort]) | mentioned_names(where or "")

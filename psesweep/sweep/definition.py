@@ -87,7 +87,7 @@ def _define(document: Any, text: str, file: Path | None, folder: Path, max_jobs:
     files = Files(folder)
     files.note(text)
     recipe = build_recipe(spec, files)
-    results = ResultReader(spec.results)
+    results = ResultReader(spec.results, spec.computed)
     templates = [*templates_of(recipe), *results.templates]
     in_templates = {name for template in templates for name in template.names}
     keys = {str(key): key for key in document}

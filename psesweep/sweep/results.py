@@ -15,7 +15,7 @@ from psesweep.model.table import Cell
 from psesweep.sweep.document import Text
 from psesweep.sweep.patterns import Matcher, OutOfTimeError
 from psesweep.sweep.printed_numbers import printed_number
-from psesweep.sweep.schema import ResultFile
+from psesweep.sweep.results_schema import ResultFile
 from psesweep.sweep.yaml_reader import parse_yaml
 from psesweep.tables import parse_table, read_text
 from psesweep.templating import TextTemplate, safe_path
@@ -32,7 +32,7 @@ Fields = Iterator[tuple[str, Cell]]
 
 
 class ResultReader:
-    def __init__(self, parts: Sequence[ResultFile]) -> None:
+    def __init__(self, parts: Sequence[ResultFile], computed: Mapping[Text, Text]) -> None:
         self.files = tuple(p.file.source if p.file else Source(STDOUT_FILE) for p in parts)
         self.templates = [TextTemplate(file) for file in self.files]
         self._patterns = [{str(n): _checked(p) for n, p in part.patterns.items()} for part in parts]

@@ -40,6 +40,7 @@ from psesweep.sweep.fields import (
     VariableName,
     Words,
 )
+from psesweep.sweep.results_schema import Results
 
 _STRING = {"type": "string"}
 Pair = Annotated[list[Numeral], Field(min_length=2, max_length=2)]
@@ -158,19 +159,6 @@ class PoolSection(Section, title="Pool"):
 Pools = Annotated[dict[PoolName, PoolSection], Field(min_length=1)]
 
 
-class ResultFile(Section):
-    """A file from which to read a job's results."""
-
-    file: Words | None = None
-    """The default is the job's standard output."""
-    patterns: dict[Key, Words] = {}
-    """For each column, a regular expression with one group. The last match counts."""
-
-
-def _result_file(node: Any) -> Any:
-    return {Text.at("file", node.file, node.line): node} if isinstance(node, Text) else node
-
-
 def _one_group(node: Any) -> Any:
     flat = isinstance(node, list) and node and all(isinstance(name, Text) for name in node)
     return [node] if flat else node
@@ -215,8 +203,10 @@ class SweepFile(Section):
     """For each file to write in the job's folder, the Jinja template to render."""
     outputs: Several[Words] = []
     """Files that must exist for the job to count as done."""
-    results: Several[Annotated[ResultFile, Shorthand(_result_file, _STRING)]] = []
+    results: Results = []
     """A JSON, YAML or one-row CSV file, or {file, patterns}. Its fields become columns."""
+    computed: dict[Key, Value] = {}
+    """Further columns, each an expression of results and parameters. No job runs again."""
     success: Words | None = None
     """A condition on parameters and results. A job that misses it fails, with no retry."""
     environment: dict[VariableName, Value] = {}

@@ -44,4 +44,4 @@ def restore(
         success=spec.success.source if spec.success else None,
         parameters=tuple(parameters),
     )
-    return Definition(sweep, ResultReader(spec.results), jobs, has_sources=False)
+    return Definition(sweep, ResultReader(spec.results, spec.computed), jobs, has_sources=False)

@@ -1,0 +1,1 @@
+"""Results to answers: the choice of points, enough replicates, and sensitivity."""

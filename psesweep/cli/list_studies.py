@@ -1,0 +1,2 @@
+def list_studies() -> None:
+    raise NotImplementedError
