@@ -18,12 +18,14 @@ from psesweep.cli.explain import explain
 from psesweep.cli.gather import gather
 from psesweep.cli.init import init
 from psesweep.cli.logs import logs
+from psesweep.cli.list_studies import list_studies
 from psesweep.cli.messages import say
 from psesweep.cli.plan import plan
 from psesweep.cli.pools import pools
 from psesweep.cli.rebuild import rebuild
 from psesweep.cli.report import report
 from psesweep.cli.results import results
+from psesweep.cli.sensitivity import sensitivity
 from psesweep.cli.simulate import simulate
 from psesweep.cli.solve import solve
 from psesweep.cli.status import status
@@ -49,6 +51,7 @@ for command in (
     explain,
     cancel,
     results,
+    sensitivity,
     report,
     gather,
     clean,
@@ -59,6 +62,7 @@ for command in (
     solve,
 ):
     app.command()(command)
+app.command("list")(list_studies)
 
 
 def _show_version(asked: bool) -> None:

@@ -88,7 +88,7 @@ def _define(document: Any, text: str, file: Path | None, folder: Path, max_jobs:
     files = Files(folder)
     files.note(text)
     recipe = build_recipe(spec, files)
-    results = ResultReader(spec.results)
+    results = ResultReader(spec.results, spec.computed)
     running, naming = templates_of(recipe), [*file_names_of(recipe), *results.templates]
     templates = [*running, *naming]
     in_templates = {name for template in templates for name in template.names}
