@@ -7,7 +7,7 @@ from functools import partial
 from psesweep.model.spelling import quoted, suggestion
 from psesweep.sweep.document import Text
 from psesweep.sweep.generators import Series
-from psesweep.sweep.sampling import check_sample, draw, out_of_bounds
+from psesweep.sweep.sampling import check_distributions, draw, out_of_bounds
 from psesweep.sweep.schema import SampleSection
 from psesweep.tables import Sheet
 
@@ -26,6 +26,8 @@ class Axis:
     warnings: Callable[[Columns], Iterator[str]] = lambda _: iter(())
     """Warnings that say more than that a point is repeated."""
     remedy: str = "To run a point several times, use 'replicates'."
+    at: Callable[[int], str] | None = None
+    """As `Series.at`, if the axis is one such parameter."""
 
     def distinct(self) -> tuple[Columns, str | None]:
         """The columns without repeated points, and a warning if there is cause."""
@@ -66,6 +68,7 @@ def parameter_axes(series: Mapping[Text, Series], zipped: list[list[Text]]) -> l
             series[names[0]].count,
             partial(_listed, names, series),
             warnings=partial(_warnings, names, series),
+            at=series[names[0]].at if len(names) == 1 else None,
         )
         for names in groups.values()
     ]
@@ -104,7 +107,7 @@ def table_axis(sheet: Sheet) -> Axis:
 
 
 def sample_axis(sample: SampleSection) -> Axis:
-    check_sample(sample)
+    check_distributions(sample.parameters)
     return Axis(
         tuple(sample.parameters),
         sample.count,

@@ -4,7 +4,7 @@ import glob
 import math
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
@@ -28,6 +28,8 @@ class Series:
     listed: Callable[[], list[str]]
     warnings: Callable[[], Iterator[str]] = lambda: iter(())
     """Why the values may not be those that the user meant."""
+    at: Callable[[int], str] | None = None
+    """For numbers that only rise or only fall: the one at a place, without listing the rest."""
 
 
 def series_of(entries: Sequence[Any], files: Files) -> Series:
@@ -63,9 +65,13 @@ def _respelt(parts: list[Series]) -> Iterator[str]:
         earlier |= numbers
 
 
-def _computed(count: int, compute: Callable[[], list[str]], constant: bool) -> Series:
+def _computed(
+    count: int, compute: Callable[[], list[str]], at: Callable[[int], str], constant: bool
+) -> Series:
     listed = cache(compute)
-    return Series(count, listed) if constant else Series(count, listed, partial(_rounded, listed))
+    if constant:
+        return Series(count, listed)
+    return Series(count, listed, partial(_rounded, listed), at)
 
 
 def _rounded(listed: Callable[[], list[str]]) -> Iterator[str]:
@@ -118,11 +124,11 @@ def _progression(first: Fraction, step: Fraction, count: int) -> Series:
     scale = math.lcm(first.denominator, step.denominator)
     start, stride = int(first * scale), int(step * scale)
 
-    def listed() -> list[str]:
-        numerators = (start + stride * place for place in range(count))
+    def texts(places: Iterable[int]) -> list[str]:
+        numerators = (start + stride * place for place in places)
         return [spell(n / scale) if n % scale else str(n // scale) for n in numerators]
 
-    return _computed(count, listed, constant=not step)
+    return _computed(count, lambda: texts(range(count)), lambda place: texts([place])[0], not step)
 
 
 def _logspace(first: Text, last: Text, size: Text) -> Series:
@@ -133,16 +139,20 @@ def _logspace(first: Text, last: Text, size: Text) -> Series:
             "as in [1e-6, 1e-2, 3]."
         )
 
+    span = _PRECISE.divide(Decimal(last), Decimal(first))
+    ratio = _PRECISE.power(span, _PRECISE.divide(1, max(1, count - 1)))
+
+    def at(place: int) -> str:
+        return spell(float(_PRECISE.multiply(Decimal(first), _PRECISE.power(ratio, place))))
+
     def listed() -> list[str]:
-        span = _PRECISE.divide(Decimal(last), Decimal(first))
-        ratio = _PRECISE.power(span, _PRECISE.divide(1, max(1, count - 1)))
         value, values = Decimal(first), []
         for _ in range(count):
             values.append(spell(float(value)))
             value = _PRECISE.multiply(value, ratio)
         return values
 
-    return _computed(count, listed, constant=Decimal(first) == Decimal(last))
+    return _computed(count, listed, at, constant=Decimal(first) == Decimal(last))
 
 
 def _count(size: Text) -> int:

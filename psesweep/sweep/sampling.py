@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from psesweep.model.arrays import Floats
 from psesweep.model.spelling import spell
+from psesweep.sweep.distribution_schema import Distribution
 from psesweep.sweep.document import Text
 from psesweep.sweep.generators import value_text
-from psesweep.sweep.schema import Distribution, SampleSection
+from psesweep.sweep.schema import SampleSection
 
 Bits = NDArray[np.uint64]
 
@@ -25,8 +26,8 @@ _BITS = 48
 _SOBOL_BITS = 30
 
 
-def check_sample(sample: SampleSection) -> None:
-    for name, law in sample.parameters.items():
+def check_distributions(parameters: Mapping[Text, Distribution]) -> None:
+    for name, law in parameters.items():
         if law.normal and float(law.normal[1]) <= 0:
             raise name.error(f"the standard deviation of '{name}' must be above 0.")
         if law.loguniform and float(law.loguniform[0]) <= 0:
@@ -50,7 +51,7 @@ def draw(sample: SampleSection) -> dict[str, list[str]]:
         case "random":
             shares = [_unit(_noise(sample, name, sample.count)) for name in names]
     by_name = dict(zip(names, shares, strict=True))
-    return {str(n): _values(law, by_name[n].tolist()) for n, law in sample.parameters.items()}
+    return {str(n): quantiles(law, by_name[n].tolist()) for n, law in sample.parameters.items()}
 
 
 def out_of_bounds(sample: SampleSection, drawn: Mapping[str, Sequence[str]]) -> Iterator[str]:
@@ -104,7 +105,8 @@ def _scrambled(digits: Bits, noise: Bits) -> Bits:
     return scrambled
 
 
-def _values(law: Distribution, shares: list[float]) -> list[str]:
+def quantiles(law: Distribution, shares: list[float]) -> list[str]:
+    """The value below which each share of the distribution lies."""
     if law.choice:
         choices = list(map(value_text, law.choice))
         return [choices[min(int(share * len(choices)), len(choices) - 1)] for share in shares]

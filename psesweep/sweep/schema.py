@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from psesweep.model.sweep import Objective, Shell, Stragglers
+from psesweep.sweep.distribution_schema import Distribution
 from psesweep.sweep.document import Text
 from psesweep.sweep.fields import (
     Amount,
@@ -43,7 +44,6 @@ from psesweep.sweep.fields import (
 from psesweep.sweep.results_schema import Results
 
 _STRING = {"type": "string"}
-Pair = Annotated[list[Numeral], Field(min_length=2, max_length=2)]
 Triple = Annotated[list[Numeral], Field(min_length=3, max_length=3)]
 IsMapping = Discriminator(lambda node: "<mapping>" if isinstance(node, dict) else "<other>")
 IsList = Discriminator(lambda node: "<list>" if isinstance(node, list) else "<other>")
@@ -70,21 +70,6 @@ class Generator(OneOf):
 ValueOrGenerator = Annotated[
     Annotated[ValueOrList, Tag("<other>")] | Annotated[Generator, Tag("<mapping>")], IsMapping
 ]
-
-
-class Distribution(OneOf):
-    """Where a sampled parameter's values come from."""
-
-    uniform: Pair | None = None
-    """[low, high]"""
-    loguniform: Pair | None = None
-    """[low, high], both above 0. These are values, not exponents."""
-    normal: Pair | None = None
-    """[mean, standard deviation]"""
-    integer: Pair | None = None
-    """[low, high], both included."""
-    choice: Values[ValueOrList] | None = None
-    """Equally likely values."""
 
 
 class SampleSection(Section, title="Sample"):

@@ -1,0 +1,125 @@
+"""How much a candidate is worth running.
+
+That is its expected improvement (Jones, Schonlau and Welch, 1998), as a logarithm so that it never
+vanishes (Ament et al., 2023), weighted by its chance of success (Gardner et al., 2014). One
+Gaussian process models the objective, and another whether a job succeeds.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from psesweep.analysis.features import Encoder, Features
+from psesweep.analysis.gaussian_process import Kernel, Posterior, fit_kernel
+from psesweep.analysis.tuning import AnalysisTuning
+from psesweep.model.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    candidates: Floats
+    values: Floats
+    """To minimise. NaN for a failure."""
+    pending: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Acquisition:
+    objective: Posterior | None
+    success: Posterior | None
+    success_power: float
+
+    def __call__(self, features: Features) -> Floats:
+        from scipy.special import log_ndtr
+
+        worth = np.zeros(len(features))
+        if self.objective:
+            mean, variance = self.objective.predict(features)
+            spread = np.sqrt(variance)
+            worth += np.log(spread) + _log_gain((self.objective.fitted.min() - mean) / spread)
+        if self.success:
+            mean, variance = self.success.predict(features)
+            sureness = mean / np.sqrt(variance + self.success.kernel.noise)
+            worth += self.success_power * log_ndtr(sureness)
+        return worth
+
+
+class Models:
+    """Keeps the two kernels between picks, as fitting them takes most of the time."""
+
+    def __init__(self, encoder: Encoder, tuning: AnalysisTuning) -> None:
+        self._encoder, self._tuning = encoder, tuning
+        self._kernels: dict[str, tuple[int, Kernel]] = {}
+
+    def acquisition(self, seen: Observations, rng: np.random.Generator) -> Acquisition:
+        tuning, failed = self._tuning, np.isnan(seen.values)
+        # A failed point tells nothing of the objective, but must not stay attractive as unknown.
+        unmeasured = np.vstack([seen.candidates[failed], seen.pending])[-tuning.most_pending :]
+        measured, objective, success = seen.candidates[~failed], None, None
+        if len(np.unique(seen.values[~failed])) > 1:
+            values = warped(seen.values[~failed], tuning.warp_quantile)
+            objective = self._posterior("objective", measured, values, unmeasured, rng)
+        elif len(measured):  # all are equal, so seek out what is least known
+            objective = self._posterior(
+                "objective",
+                measured[:1],
+                np.zeros(1),
+                np.vstack([measured[1:][-tuning.most_modelled :], unmeasured]),
+                rng,
+            )
+        if failed.any():
+            signs, none = np.where(failed, -1.0, 1.0), seen.pending[:0]
+            success = self._posterior("success", seen.candidates, signs, none, rng, seen.values)
+        return Acquisition(objective, success, tuning.success_power)
+
+    def _posterior(
+        self,
+        name: str,
+        candidates: Floats,
+        values: Floats,
+        unmeasured: Floats,
+        rng: np.random.Generator,
+        merit: Floats | None = None,
+    ) -> Posterior:
+        tuning, encode, count = self._tuning, self._encoder, len(values)
+        order = np.argsort(values if merit is None else merit, kind="stable")
+        fitted_at, kernel = self._kernels.get(name, (0, None))
+        if kernel is None or not fitted_at <= count < fitted_at * tuning.refit_growth:
+            rows = _subset(order, tuning.most_fitted, rng)
+            kernel = fit_kernel(encode(candidates[rows]), values[rows], encode, tuning)
+            self._kernels[name] = count, kernel
+        rows = _subset(order, tuning.most_modelled, rng)
+        return Posterior(kernel, encode(np.vstack([candidates[rows], unmeasured])), values[rows])
+
+
+def warped(values: Floats, quantile: float) -> Floats:
+    """On a scale on which a few dreadful results do not hide the differences among good ones.
+
+    The values must differ. −∞ counts as one step better than the best of the rest.
+    """
+    finite = np.isfinite(values)
+    scaled = values[finite] / (np.abs(values[finite]).max() or 1)
+    excess = scaled - scaled.min()
+    scale = np.quantile(excess[excess > 0], quantile) if excess.any() else 1.0
+    scores = np.full(len(values), -1.0)
+    scores[finite] = np.log(excess + scale) - np.log(scale)
+    standard: Floats = (scores - scores.mean()) / (scores.std() or 1)
+    return standard
+
+
+def _subset(order: Ints, most: int, rng: np.random.Generator) -> Ints:
+    """The best half of `most`, and as many at random from the rest."""
+    if len(order) <= most:
+        return order
+    best = most // 2
+    return np.concatenate([order[:best], rng.choice(order[best:], most - best, replace=False)])
+
+
+def _log_gain(margin: Floats) -> Floats:
+    """log E[max(margin + Z, 0)], for a standard normal Z."""
+    from scipy.special import erfcx
+
+    margin = np.clip(margin, -1e4, 25)
+    ratio = np.sqrt(np.pi / 2) * erfcx(-margin / np.sqrt(2))  # Φ / φ
+    gain: Floats = np.log1p(margin * ratio) - margin**2 / 2 - np.log(2 * np.pi) / 2
+    return gain

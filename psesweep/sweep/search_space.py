@@ -1,0 +1,126 @@
+"""The points from which a search picks, which may be far too many to list."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
+
+import numpy as np
+
+from psesweep.errors import InputError
+from psesweep.expressions.values import verdict
+from psesweep.model.arrays import Bools, Floats
+from psesweep.model.search_space import Point, candidate_batches, size_of
+from psesweep.sweep.axes import Axis
+from psesweep.sweep.distribution_schema import Distribution
+from psesweep.sweep.document import Text
+from psesweep.sweep.formulas import Formulas, derived_text
+from psesweep.sweep.identity import identify
+from psesweep.sweep.sampling import check_distributions
+from psesweep.sweep.search_axes import values_of_axis, values_of_distribution
+
+
+class SweepSpace:
+    """The `SearchSpace` of a sweep: its axes, crossed with the distributions under `search`.
+
+    `formulas` must know the names of both. A formula that names `id`, `seed` or `replicate` sees
+    those of the point's first replicate.
+    """
+
+    def __init__(
+        self, axes: Sequence[Axis], distributions: Mapping[Text, Distribution], formulas: Formulas
+    ) -> None:
+        check_distributions(distributions)
+        self._values = [values_of_axis(axis) for axis in axes]
+        taken = {*formulas.derived, *(name for axis in axes for name in axis.names)}
+        for name, law in distributions.items():
+            if name in taken:
+                raise name.error(f"the parameter '{name}' is defined twice. Rename one.")
+            self._values.append(values_of_distribution(name, law))
+        self._formulas = formulas
+        self.names = tuple(name for values in self._values for name in values.names)
+        self.axes = tuple(values.axis for values in self._values)
+
+    @property
+    def size(self) -> float:
+        """The number of points before `exclude`. Infinite with a continuous parameter."""
+        return size_of(self.axes)
+
+    def check(self, search: Text) -> dict[str, str]:
+        """Refuses an empty space, and formulas that fail on its first points. Returns a point.
+
+        `search` is the key, for its line.
+        """
+        if not self.axes:
+            raise search.error(
+                "there is nothing to search. Add 'parameters', a 'table' or a 'sample', or "
+                "distributions under 'search: parameters'."
+            )
+        tried = 0
+        for batch in candidate_batches(self.axes, np.random.default_rng(0)):
+            if (kept := self._kept(batch)).any():
+                return self.points(batch[kept][:1])[0]
+            tried += len(batch)
+        source = self._formulas.exclusions[-1].source
+        if math.isfinite(self.size) and tried == self.size:
+            raise source.error("with this exclusion, no point is left to search. Narrow it.")
+        raise source.error(
+            f"'exclude' leaves none of {tried:,} random points, so a search would find none. "
+            "Narrow it, or compute a parameter that the others fix under 'derived'."
+        )
+
+    def points(self, candidates: Floats) -> list[dict[str, str]]:
+        columns = self._columns(candidates)
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    def candidate(self, point: Point) -> Floats | None:
+        if not all(name in point for name in self.names):
+            return None
+        places = [values.place(point) for values in self._values]
+        return None if None in places else np.array(places, np.float64)
+
+    def allowed(self, candidates: Floats) -> Bools:
+        """A point for which a formula fails can be no job, and must not end a running search."""
+        if not (self._formulas.exclusions or self._formulas.derived):
+            return np.ones(len(candidates), bool)
+        try:
+            return self._kept(candidates)
+        except InputError:
+            if len(candidates) == 1:
+                return np.zeros(1, bool)
+            return np.concatenate([self.allowed(half) for half in np.array_split(candidates, 2)])
+
+    def _columns(self, candidates: Floats) -> dict[str, Sequence[str]]:
+        return {
+            name: texts
+            for values, places in zip(self._values, candidates.T, strict=True)
+            for name, texts in values.texts(places).items()
+        }
+
+    def _kept(self, candidates: Floats) -> Bools:
+        formulas, columns = self._formulas, self._columns(candidates)
+        rows = np.arange(len(candidates))
+        # In the order of `expand`, so `x == 0` is out before anything divides by x.
+        for exclusion in sorted(
+            formulas.exclusions, key=lambda e: len(formulas.needs(e.names) & set(formulas.derived))
+        ):
+            self._derive(columns, exclusion.names, len(rows))
+            kept = exclusion.column(columns, len(rows), lambda value: not verdict(value))
+            columns = {name: list(compress(texts, kept)) for name, texts in columns.items()}
+            rows = rows[np.array(kept, bool)]
+        self._derive(columns, formulas.order, len(rows))
+        allowed = np.zeros(len(candidates), bool)
+        allowed[rows] = True
+        return allowed
+
+    def _derive(
+        self, columns: dict[str, Sequence[str]], names: Collection[str], count: int
+    ) -> None:
+        derived = self._formulas.derived
+        missing = self._formulas.needs(names) - set(columns)
+        if generated := missing - set(derived):
+            ids, seeds = identify({name: columns[name] for name in self.names}, [0] * count)
+            ours = {"id": ids, "seed": list(map(str, seeds)), "replicate": ["0"] * count}
+            columns.update({name: ours[name] for name in generated})
+        for name in self._formulas.order:
+            if name in missing:
+                columns[name] = derived[name].column(columns, count, derived_text)
