@@ -17,8 +17,8 @@ from psesweep.cli.expand import expand
 from psesweep.cli.explain import explain
 from psesweep.cli.gather import gather
 from psesweep.cli.init import init
-from psesweep.cli.logs import logs
 from psesweep.cli.list_studies import list_studies
+from psesweep.cli.logs import logs
 from psesweep.cli.messages import say
 from psesweep.cli.plan import plan
 from psesweep.cli.pools import pools

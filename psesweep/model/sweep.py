@@ -57,6 +57,19 @@ class Recipe:
     keep: tuple[Source, ...] | None = None
     """None lets everything come back."""
     checkpoint: Checkpoint | None = None
+    given: bool = False
+    """An earlier stage gives it files."""
+
+
+MAIN = "main"
+"""The stage of the sweep's own command."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    recipe: Recipe
+    success: Source | None = None
 
 
 @dataclass(frozen=True)
@@ -219,6 +232,18 @@ class Sweep:
     """The expressions on which a job's cores, GPUs and disk depend."""
     sources: tuple[Path, ...] = ()
     """The files that were read with it: its table, templates and pools."""
+    stages: tuple[Stage, ...] = ()
+    """In the order in which they run, with the main one; empty if that is the only one."""
+
+    @property
+    def recipes(self) -> dict[str, Recipe]:
+        return {stage.name: stage.recipe for stage in self.stages} or {MAIN: self.recipe}
+
+    @property
+    def conditions(self) -> dict[str, Source]:
+        """By stage, each `success`."""
+        each = {stage.name: stage.success for stage in self.stages} or {MAIN: self.success}
+        return {name: condition for name, condition in each.items() if condition}
 
     def error(self, key: str, cause: str) -> InputError:
         return InputError(cause, self.file, self.lines.get(key))

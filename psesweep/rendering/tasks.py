@@ -26,6 +26,7 @@ class Task:
     shared_inputs: Sequence[Input] = ()
     keep: Sequence[str] | None = None
     checkpoint_files: Sequence[str] = ()
+    given: bool = False
 
     def fingerprint(self) -> str:
         """Changes with anything that could change the result, and with nothing else.
@@ -59,7 +60,7 @@ class TaskMaker:
         self._result_files = list(map(TextTemplate, result_files))
         self._keep = None if recipe.keep is None else list(map(TextTemplate, recipe.keep))
         self._saved = list(map(TextTemplate, recipe.checkpoint.files if recipe.checkpoint else ()))
-        self._container = container
+        self._container, self._given = container, recipe.given
         running = (*self._command, *self._environment.values(), *self._files.values())
         self._names_requests = any(template.names & set(REQUESTS) for template in running)
 
@@ -85,6 +86,7 @@ class TaskMaker:
             shared_inputs=inputs.shared,
             keep=None if self._keep is None else _paths(self._keep, values),
             checkpoint_files=_paths(self._saved, values),
+            given=self._given,
         )
 
     def inputs(self, values: Mapping[str, str]) -> Sequence[Input]:

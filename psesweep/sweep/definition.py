@@ -118,7 +118,7 @@ def _define(document: Any, text: str, file: Path | None, folder: Path, max_jobs:
         request_formulas=formulas.behind({"cpus", "gpus", "disk"}),
         sources=tuple(files.paths),
     )
-    if spec.replicates > 1:
+    if space.replicates > 1:
         _check_replicates_differ(sweep, formulas.needs(in_templates))
     unused = [name for name in space.names if name not in in_templates]
     tested = formulas.tested().union(*map(tested_names, templates))

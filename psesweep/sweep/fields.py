@@ -230,6 +230,10 @@ PoolName = Annotated[
     Key,
     _matching(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}", "a pool's name has letters, digits, _, . and -"),
 ]
+StageName = Annotated[
+    Key,
+    _matching(r"(?!main$)\w[\w.-]{0,63}", "a stage has letters, digits and _, and is not 'main'"),
+]
 SubmitKey = Annotated[
     Key,
     _matching(

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Discriminator, Field, Tag
 
-from psesweep.model.sweep import Objective, Shell, Stragglers
+from psesweep.model.sweep import Objective, Stragglers
 from psesweep.sweep.distribution_schema import Distribution
 from psesweep.sweep.document import Text
 from psesweep.sweep.fields import (
@@ -19,14 +19,12 @@ from psesweep.sweep.fields import (
     Bundle,
     Count,
     Duration,
-    ExitCode,
     Flag,
     Key,
     Line,
     Natural,
     Numeral,
     OneOf,
-    OneOrMore,
     ParameterName,
     PoolName,
     Positive,
@@ -35,20 +33,20 @@ from psesweep.sweep.fields import (
     Share,
     Shorthand,
     Size,
+    StageName,
     SubmitKey,
     SubmitValue,
     Value,
     ValueOrList,
     Values,
-    VariableName,
     Words,
 )
-from psesweep.sweep.results_schema import Results
+from psesweep.sweep.job_schema import JobKeys
+from psesweep.sweep.search_schema import ReplicatesSection, SearchSection
 
 _STRING = {"type": "string"}
 Triple = Annotated[list[Numeral], Field(min_length=3, max_length=3)]
 IsMapping = Discriminator(lambda node: "<mapping>" if isinstance(node, dict) else "<other>")
-IsList = Discriminator(lambda node: "<list>" if isinstance(node, list) else "<other>")
 
 
 class Generator(OneOf):
@@ -84,35 +82,11 @@ class SampleSection(Section, title="Sample"):
     parameters: Annotated[dict[ParameterName, Distribution], Field(min_length=1, max_length=1000)]
 
 
-class Resources(Section):
-    """What each job asks for. Each may be an expression of the parameters."""
-
-    cpus: Value | None = None
-    gpus: Value | None = None
-    memory: Value | None = None
-    """Such as 2GB, or auto to learn it from the jobs that have run. A bare number is MB."""
-    disk: Value | None = None
-    """Such as 2GB. A bare number is MB."""
-    max_runtime: Value | None = None
-    """Such as 1h30m. A bare number is seconds."""
-
-
 class CapsSection(Section, title="Caps"):
     """How far a held job's requests may grow. The default is four times the first request."""
 
     memory: Size | None = None
     max_runtime: Duration | None = None
-
-
-class CheckpointSection(Section, title="Checkpoint"):
-    """How a job carries on after an eviction, a move, its time limit or a larger request."""
-
-    elsewhere = {"checkpoint_exit_code": "Did you mean 'exit_code'?"}
-
-    files: Annotated[list[Words], Field(min_length=1), OneOrMore()]
-    """The files and folders from which the program resumes, if it finds them."""
-    exit_code: ExitCode | None = None
-    """The program exits with this to have them saved. Without it, they are saved at a stop."""
 
 
 class Mock(Section):
@@ -172,55 +146,41 @@ def _some_weight(weights: dict[Objective, float]) -> dict[Objective, float]:
     return weights
 
 
-class SweepFile(Section):
+class StageSection(JobKeys, title="Stage"):
+    """Jobs that run before or after the sweep's own."""
+
+    elsewhere = {
+        **JobKeys.elsewhere,
+        **dict.fromkeys(("retries", "pools", "condor", "caps"), "It holds for the whole sweep."),
+        "parameters": "A stage has those of the sweep that 'per' names.",
+    }
+
+    per: Several[Key] | None = None
+    """It runs once for each value of these; [] is once in all. Default: for each main job."""
+    partial: Flag = False
+    """Run with the rows of the jobs that succeeded, although others have failed."""
+
+
+class SweepFile(JobKeys):
     """A parameter sweep for psesweep. Paths are relative to this file."""
 
     elsewhere = {
-        **dict.fromkeys(Resources.model_fields, "It belongs under 'resources'."),
-        **{f"request_{key}": f"Write resources: {{{key}: ...}}." for key in Resources.model_fields},
-        **dict.fromkeys(("executable", "arguments"), "Did you mean 'command'?"),
-        "transfer_input_files": "Did you mean 'inputs'?",
-        "transfer_output_files": "Did you mean 'outputs' or 'keep'?",
-        "checkpoint_exit_code": "Write checkpoint: {files: [...], exit_code: ...}.",
+        **JobKeys.elsewhere,
         **dict.fromkeys(("seed", "seeds"), "Use 'replicates', and 'max_seed' to bound the seeds."),
         "requirements": "Give it as a 'constraint' under 'pools'.",
     }
 
     name: Value | None = None
     """Names the study's folder. The default is this file's stem."""
-    command: Annotated[
-        Annotated[Words, Tag("<other>")]
-        | Annotated[list[Value], Field(min_length=1), Tag("<list>")],
-        IsList,
-    ]
-    """A string runs under `shell`, and a list with no shell. Each {{ name }} is exact text."""
-    shell: Shell = "sh"
-    """bash runs with -e -o pipefail, so any line or part of a pipe can fail the job."""
-    inputs: Several[Words] = []
-    """Files, folders and URLs to copy into the job's folder."""
-    shared_inputs: Several[Words] = []
-    """Files and folders that the workers read in place. A change makes the jobs stale."""
-    templates: dict[Key, Words] = {}
-    """For each file to write in the job's folder, the Jinja template to render."""
-    outputs: Several[Words] = []
-    """Files that must exist for the job to count as done."""
-    keep: Several[Words] | None = None
-    """Only these come back, with the outputs, results and logs. The default is everything."""
-    checkpoint: CheckpointSection | None = None
-    results: Results = []
-    """A JSON, YAML or one-row CSV file, or {file, patterns}. Its fields become columns."""
-    computed: dict[Key, Value] = {}
-    """Further columns, each an expression of results and parameters. No job runs again."""
-    success: Words | None = None
-    """A condition on parameters and results. A job that misses it fails, with no retry."""
-    environment: dict[VariableName, Value] = {}
-    """The job's environment variables."""
-    container: Line | None = None
-    """The image to run in, such as docker://python:3.12."""
     collect: Words | None = None
     """A shell command to run here at the end. {{ table }} is the path of the results as CSV."""
     on_end: Words | None = None
     """A shell command to run here when the sweep ends or halts. A summary is on its stdin."""
+
+    before: dict[StageName, StageSection] = {}
+    """Stages whose `outputs` arrive in the folders of the later jobs that agree with them."""
+    after: dict[StageName, StageSection] = {}
+    """Stages that get the previous one's rows as results.csv, and its `outputs`."""
 
     parameters: dict[ParameterName, Values[ValueOrGenerator]] = {}
     """Each parameter's values and generators. They are crossed, and the last varies fastest."""
@@ -233,16 +193,14 @@ class SweepFile(Section):
     """Further parameters, each an expression of the others."""
     exclude: Several[Value] = []
     """Conditions. A job that meets any of them is left out."""
-    replicates: Count = 1
-    """Runs of each point, each with its own `replicate` and `seed`."""
+    search: SearchSection | None = None
+    replicates: Annotated[
+        Annotated[Count, Tag("<other>")] | Annotated[ReplicatesSection, Tag("<mapping>")], IsMapping
+    ] = 1
+    """Runs of each point, each with its own `replicate` and `seed`: a number, or a rule."""
     max_seed: Count | None = None
     """The largest `seed` that the program takes. No two jobs then share a seed."""
 
-    priority: Value | None = None
-    """A number or an expression. Higher starts sooner."""
-    resources: Resources = Field(default_factory=Resources)
-    estimate: Value | None = None
-    """A guess at the runtime at speed 1: a duration, or an expression in seconds."""
     min_availability: Value | None = None
     """A number from 0 to 1, or an expression. The job avoids pools that are less available."""
     history: Words | None = None

@@ -49,16 +49,21 @@ def build_space(
     `keys` has the file's own keys, for their lines.
     """
     listed = _parameter_axes(spec, files)
+    replicates = least_replicates(spec)
     sampled = [sample_axis(spec.sample)] if spec.sample else []
-    jobs_a_row = math.prod(axis.count for axis in listed + sampled) * spec.replicates
+    jobs_a_row = math.prod(axis.count for axis in listed + sampled) * replicates
     sheet = _read_table(spec, used, files, jobs_a_row, max_jobs)
     axes = listed + ([] if sheet is None else [table_axis(sheet)]) + sampled
     largest = max(axes, key=lambda axis: axis.count).names[0] if axes else keys["replicates"]
-    _check_count(axes, spec.replicates, max_jobs, largest)
-    space = Space(axes, spec.replicates, _parameter_names(spec, axes), sheet, spec.max_seed)
+    _check_count(axes, replicates, max_jobs, largest)
+    space = Space(axes, replicates, _parameter_names(spec, axes), sheet, spec.max_seed)
     if spec.max_seed:
         _check_max_seed(space, spec.max_seed, keys["max_seed"])
     return space
+
+
+def least_replicates(spec: SweepFile) -> int:
+    return spec.replicates if isinstance(spec.replicates, int) else spec.replicates.precision.min
 
 
 def _check_max_seed(space: Space, max_seed: int, key: Text) -> None:

@@ -1,0 +1,93 @@
+"""The keys that say how a job runs, for the sweep and for each stage. Editors show the docstrings."""
+
+# ruff: noqa: RUF012 - pydantic copies the defaults
+
+from typing import Annotated
+
+from pydantic import Discriminator, Field, Tag
+
+from psesweep.model.sweep import Shell
+from psesweep.sweep.fields import (
+    ExitCode,
+    Key,
+    Line,
+    OneOrMore,
+    Section,
+    Several,
+    Value,
+    VariableName,
+    Words,
+)
+from psesweep.sweep.results_schema import Results
+
+IsList = Discriminator(lambda node: "<list>" if isinstance(node, list) else "<other>")
+
+
+class Resources(Section):
+    """What each job asks for. Each may be an expression of the parameters."""
+
+    cpus: Value | None = None
+    gpus: Value | None = None
+    memory: Value | None = None
+    """Such as 2GB, or auto to learn it from the jobs that have run. A bare number is MB."""
+    disk: Value | None = None
+    """Such as 2GB. A bare number is MB."""
+    max_runtime: Value | None = None
+    """Such as 1h30m. A bare number is seconds."""
+
+
+class CheckpointSection(Section, title="Checkpoint"):
+    """How a job carries on after an eviction, a move, its time limit or a larger request."""
+
+    elsewhere = {"checkpoint_exit_code": "Did you mean 'exit_code'?"}
+
+    files: Annotated[list[Words], Field(min_length=1), OneOrMore()]
+    """The files and folders from which the program resumes, if it finds them."""
+    exit_code: ExitCode | None = None
+    """The program exits with this to have them saved. Without it, they are saved at a stop."""
+
+
+class JobKeys(Section):
+    elsewhere = {
+        **dict.fromkeys(Resources.model_fields, "It belongs under 'resources'."),
+        **{f"request_{key}": f"Write resources: {{{key}: ...}}." for key in Resources.model_fields},
+        **dict.fromkeys(("executable", "arguments"), "Did you mean 'command'?"),
+        "transfer_input_files": "Did you mean 'inputs'?",
+        "transfer_output_files": "Did you mean 'outputs' or 'keep'?",
+        "checkpoint_exit_code": "Write checkpoint: {files: [...], exit_code: ...}.",
+    }
+
+    command: Annotated[
+        Annotated[Words, Tag("<other>")]
+        | Annotated[list[Value], Field(min_length=1), Tag("<list>")],
+        IsList,
+    ]
+    """A string runs under `shell`, and a list with no shell. Each {{ name }} is exact text."""
+    shell: Shell = "sh"
+    """bash runs with -e -o pipefail, so any line or part of a pipe can fail the job."""
+    inputs: Several[Words] = []
+    """Files, folders and URLs to copy into the job's folder."""
+    shared_inputs: Several[Words] = []
+    """Files and folders that the workers read in place. A change makes the jobs stale."""
+    templates: dict[Key, Words] = {}
+    """For each file to write in the job's folder, the Jinja template to render."""
+    outputs: Several[Words] = []
+    """Files that must exist for the job to count as done."""
+    keep: Several[Words] | None = None
+    """Only these come back, with the outputs, results and logs. The default is everything."""
+    checkpoint: CheckpointSection | None = None
+    results: Results = []
+    """A JSON, YAML or one-row CSV file, or {file, patterns}. Its fields become columns."""
+    computed: dict[Key, Value] = {}
+    """Further columns, each an expression of results and parameters. No job runs again."""
+    success: Words | None = None
+    """A condition on parameters and results. A job that misses it fails, with no retry."""
+    environment: dict[VariableName, Value] = {}
+    """The job's environment variables."""
+    container: Line | None = None
+    """The image to run in, such as docker://python:3.12."""
+    priority: Value | None = None
+    """A number or an expression. Higher starts sooner."""
+    resources: Resources = Field(default_factory=Resources)
+    estimate: Value | None = None
+    """A guess at the runtime at speed 1: a duration, or an expression in seconds."""
