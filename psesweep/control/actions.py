@@ -5,7 +5,7 @@ nothing: see docs/architecture.md.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from psesweep.model.attempts import Attempt, JobStatus
 from psesweep.model.batches import Batch
@@ -41,6 +41,8 @@ class Save:
 
     attempts: Sequence[Attempt]
     statuses: Mapping[str, JobStatus]
+    fingerprints: Mapping[str, str] = field(default_factory=dict)
+    """Of the jobs that have been supplied."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from psesweep.control.state.placeholders import Placeholders
 from psesweep.control.state.success import Success
 from psesweep.model.attempts import Attempt, AttemptKey, State, Terms
 from psesweep.model.events import AttemptEvent
-from psesweep.model.sweep import Source
+from psesweep.model.sweep import MAIN, Source
 
 if TYPE_CHECKING:
     from psesweep.control.scheduler import Scheduler
@@ -35,11 +35,11 @@ class Controller:
         attempts: Iterable[Attempt] = (),
         terms: Mapping[str, Terms] | None = None,
         retries: int = 2,
-        success: Source | None = None,
+        success: Source | Mapping[str, Source] | None = None,
         first_batch: int = 0,
     ) -> None:
         self._ledger = MutableLedger(attempts, terms, retries)
-        self._success = Success(success) if success else None
+        self._success, self._staged = _judges(success), False
         self._first_batch = first_batch
         self._outbox = Outbox()
         self._placeholders = Placeholders()
@@ -87,8 +87,17 @@ class Controller:
                 self._placeholders.apply(event)
             case AttemptEvent():
                 self._record(event)
-            case events.ResultRead(key, values, reading):
-                ledger.judge(key, self._success.unmet(values, reading) if self._success else None)
+            case events.ResultRead(key, values, reading, stage):
+                success = self._success.get(stage)
+                ledger.judge(key, success.unmet(values, reading) if success else None)
+            case events.JobsSupplied(fingerprints):
+                ledger.supply(fingerprints)
+                if self._scheduler:
+                    self._scheduler.admit(fingerprints)
+            case events.JobsAdded(sweep):
+                self._grow(sweep)
+            case events.NodesOpened(nodes):
+                dag_retries.open_nodes(ledger, nodes, now)
             case events.Polled():
                 pass
             case events.SlotsListed():
@@ -131,11 +140,18 @@ class Controller:
 
         fingerprints = zip(sweep.jobs.ids, sweep.fingerprints, strict=False)
         self._ledger.redefine(fingerprints, sweep.policy.retries)
-        self._success = Success(sweep.success) if sweep.success else None
+        self._success, self._staged = _judges(sweep.success), bool(sweep.jobs.links)
         batch = self._scheduler.dispatcher.batch_number if self._scheduler else self._first_batch
         self._placeholders = Placeholders()  # the old ones went with their backend
         state = SweepState(sweep, self._ledger, self._outbox, self._placeholders)
         self._scheduler = Scheduler(state, batch)
+
+    def _grow(self, sweep: events.SweepLoaded) -> None:
+        before = self._scheduling
+        known = before.state.jobs.row_of
+        fingerprints = zip(sweep.jobs.ids, sweep.fingerprints, strict=False)
+        self._ledger.define(each for each in fingerprints if each[0] not in known)
+        self._scheduler = before.grown(sweep)
 
     def _record(self, event: AttemptEvent) -> None:
         attempt = self._ledger.apply(event)
@@ -153,7 +169,8 @@ class Controller:
         keys, self._changed = list(dict.fromkeys(self._changed)), []
         if done := [a for a in map(self._ledger.get, keys) if a.state is State.DONE]:
             self._outbox.add(actions.ReadResults(done))
-            if self._success:  # until its result has been read, no job may pass for done
+            # Until its result has been read, no job may pass for done or supply another.
+            if self._success or self._staged:
                 self._ledger.await_verdicts(attempt.key for attempt in done)
         if self._scheduler:
             self._scheduler.follow_up(keys, now)
@@ -177,3 +194,8 @@ class Controller:
                 self._scheduling.state.to_redirect.update(attempt.key for attempt in attempts)
             case actions.QueryRoom():
                 self._scheduling.query_next_site()
+
+
+def _judges(success: Source | Mapping[str, Source] | None) -> dict[str, Success]:
+    conditions = {MAIN: success} if isinstance(success, Source) else success or {}
+    return {stage: Success(condition) for stage, condition in conditions.items()}

@@ -11,7 +11,7 @@ from psesweep.model.estimates import Priors
 from psesweep.model.events import AttemptEvent
 from psesweep.model.jobs import Jobs
 from psesweep.model.record import Reading
-from psesweep.model.sweep import Policy, Pool, Source
+from psesweep.model.sweep import MAIN, Policy, Pool, Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,8 @@ class SweepLoaded:
     name: str = "sweep"
     fingerprints: Sequence[str] = ()
     """One a job. A job's attempts with any other are stale."""
-    success: Source | None = None
+    success: Source | Mapping[str, Source] | None = None
+    """The main stage's, or each stage's."""
     priors: Priors = Priors()  # noqa: RUF009
     halt_early: bool = False
     seed: int = 0
@@ -49,6 +50,22 @@ class JobsSelected:
     """What is fixed in the waiting jobs' ads has changed, so all must be submitted again."""
     stop_stale: bool = False
     """Otherwise a running attempt that an edit has outdated may finish."""
+    dependents: bool = True
+    """Also the jobs of later stages that these lead to. Their sources always come with them."""
+
+
+@dataclass(frozen=True)
+class JobsSupplied:
+    """By job, its fingerprint with what earlier stages now give it, or `AWAITED` or `BLOCKED`."""
+
+    fingerprints: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class JobsAdded:
+    """The same sweep has more jobs, which are to run. All that is known of the others stands."""
+
+    sweep: SweepLoaded
 
 
 @dataclass(frozen=True)
@@ -59,6 +76,7 @@ class ResultRead:
     values: Mapping[str, str]
     """The job's parameters, id, replicate and seed."""
     reading: Reading
+    stage: str = MAIN
 
 
 @dataclass(frozen=True)
@@ -132,6 +150,13 @@ class NodeEnded:
 
 
 @dataclass(frozen=True)
+class NodesOpened:
+    """DAGMan is about to reach these nodes, whose jobs have waited for an earlier stage."""
+
+    nodes: Sequence[Node]
+
+
+@dataclass(frozen=True)
 class DagmanEnded:
     """And its event logs have been read, so what it has not submitted never will be."""
 
@@ -140,6 +165,9 @@ Event = (
     AttemptEvent
     | SweepLoaded
     | JobsSelected
+    | JobsSupplied
+    | JobsAdded
+    | NodesOpened
     | ResultRead
     | Polled
     | SlotsListed

@@ -1,19 +1,20 @@
 """Runs one version of a sweep: it applies the folders' rules at the right moments."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from psesweep.control import actions
 from psesweep.control.dispatch.dag import plan_dag
 from psesweep.control.dispatch.dispatcher import Dispatcher
-from psesweep.control.events import JobsSelected, SlotsListed
+from psesweep.control.events import JobsSelected, SlotsListed, SweepLoaded
 from psesweep.control.failures import retries
 from psesweep.control.failures.waste import Waste
+from psesweep.control.growth import edits
 from psesweep.control.growth.selection import select
 from psesweep.control.state.sweep_state import SweepState
 from psesweep.control.steering import redirection, rescues
 from psesweep.control.steering.steering import Steering
-from psesweep.model.attempts import Attempt, AttemptKey
+from psesweep.model.attempts import Attempt, AttemptKey, JobStatus
 from psesweep.model.directions import Directions
 from psesweep.model.events import AttemptEvent, Started
 
@@ -32,6 +33,25 @@ class Scheduler:
         selected = select(self.state, selection)
         self._outbox.add(actions.SaveSweep(self._ledger.take_attempts(), selected))
 
+    def admit(self, jobs: Collection[str]) -> None:
+        edits.admit(self.state, jobs)
+
+    def grown(self, sweep: SweepLoaded) -> "Scheduler":
+        """For more jobs. It keeps what the ledger cannot tell again."""
+        old, jobs = self.state, sweep.jobs
+        state = SweepState(sweep, self._ledger, self._outbox, old.placeholders)
+        state.early_failures, state.planned_pools = old.early_failures, old.planned_pools
+        state.may_halt, state.banned, state.to_redirect = old.may_halt, old.banned, old.to_redirect
+        state.moves = {job: move._replace(row=jobs.row_of[job]) for job, move in old.moves.items()}
+        unselected = set(old.jobs.ids) - {old.jobs.ids[row] for row in old.selected}
+        unselected |= {job for job in self._ledger.tried if self._ledger.status(job) is JobStatus.CANCELLED}
+        state.select(row for row, job in enumerate(jobs.ids) if job not in unselected)
+        successor = Scheduler(state, self.dispatcher.batch_number)
+        successor.steering.take_over_from(self.steering)
+        successor._waste = self._waste
+        self._outbox.add(actions.SaveSweep(self._ledger.take_attempts(), sorted(state.selected)))
+        return successor
+
     def note_prediction(self, attempt: Attempt, event: AttemptEvent) -> None:
         """What the model expects of an attempt at its start is what it will be judged by."""
         row = self.state.jobs.row_of.get(attempt.key.job)
@@ -48,6 +68,7 @@ class Scheduler:
     def steer(self, listed: SlotsListed, now: float) -> None:
         """Review if that is due, redirect the waiting jobs, and start a round of submissions."""
         state, slots, self._slots = self.state, listed.slots, sum(listed.slots.values())
+        state.keeping_stale = ()
         retries.halt_if_hopeless(state)
         due = self.steering.due(now, state.needs_review or rescues.slot_has_come(state), listed)
         due |= self.dispatcher.ready_to_bundle(self._slots)

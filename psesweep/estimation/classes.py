@@ -29,7 +29,11 @@ class Classes:
                     chosen[name] = column
                     of_job, first = finer
         names = [
-            ", ".join(f"{name}={c.levels[c.codes[row]]}" for name, c in sorted(chosen.items()))
+            ", ".join(
+                f"{name}={column.levels[column.codes[row]]}"
+                for name, column in sorted(chosen.items())
+                if column.codes[row] >= 0
+            )
             for row in first
         ]
         return cls([name or "all" for name in names], of_job)

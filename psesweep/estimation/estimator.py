@@ -34,7 +34,7 @@ class Estimator:
         checkpoints: bool = False,
     ) -> None:
         self.speed: Floats = declared_speeds(pools)
-        self._checkpoints = checkpoints
+        self._checkpoints = checkpoints & jobs.in_stages(lambda stage: stage.checkpoints)
         self.model = RuntimeModel(jobs, pools, history, tuning)
         self._jobs, self._pools, self._saved_trails, self._tuning = jobs, pools, trails, tuning
         self._earlier_runs = len(history.pool) if history else 0
@@ -103,7 +103,9 @@ class Estimator:
         return np.bincount(executions["pool"], spent, len(self._pools)).astype(float)
 
     def _on_slot(self, rows: Ints, runtimes: Runtimes) -> Runtimes:
-        return self.overheads.slot_time(rows, runtimes, self._saved.share * self._checkpoints)
+        checkpoints = self._checkpoints[rows, None]
+        share = self._saved.share * checkpoints if checkpoints.any() else 0.0
+        return self.overheads.slot_time(rows, runtimes, share)
 
     def _earlier(self, executions: Executions) -> Floats:
         """(executions,) the work in the checkpoint that each began with, in its pool's seconds."""
@@ -156,7 +158,7 @@ class Estimator:
             row=row,
             pool=pool,
             elapsed=earlier + stay,
-            kept=earlier + stay * self._saved.share[pool] * self._checkpoints,
+            kept=earlier + stay * self._saved.share[pool] * self._checkpoints[row],
             expected=expected + overhead,
             sigma=sigma,
             restart=self._on_slot(row, belief),

@@ -13,9 +13,14 @@ import numpy as np
 
 from psesweep.estimation.tuning import EstimationTuning
 from psesweep.model.arrays import Floats, Ints
+from psesweep.model.jobs import Jobs
 from psesweep.model.spelling import as_number
+from psesweep.model.sweep import MAIN
+
+STAGE = "(stage)"
 
 _MISSING = -1
+_STAGE_WEIGHT = 20.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +53,23 @@ class Column:
         return Column(levels, np.r_[self.codes, recoded[more.codes]], numbers)
 
 
+def columns_of(jobs: Jobs) -> dict[str, Column]:
+    """Each stage is another program, so it has columns of its own, missing for all other jobs."""
+    if not jobs.stages:
+        return {name: Column.of(texts) for name, texts in jobs.parameters.items()}
+    stage_of = np.empty(len(jobs), dtype=np.int64)
+    columns = {STAGE: Column([stage.name for stage in jobs.stages], stage_of, None)}
+    for number, stage in enumerate(jobs.stages):
+        rows = slice(stage.rows.start, stage.rows.stop)
+        stage_of[rows] = number
+        for name in stage.parameters:
+            own, codes = Column.of(jobs.parameters[name][rows]), np.full(len(jobs), _MISSING)
+            codes[rows] = own.codes
+            label = name if stage.name == MAIN else f"{stage.name}: {name}"
+            columns[label] = Column(own.levels, codes, own.numbers)
+    return columns
+
+
 class Points(NamedTuple):
     """Some points, as the kernel takes them."""
 
@@ -69,13 +91,16 @@ class FeatureSpace:
         self, columns: Mapping[str, Column], entries: int, tuning: EstimationTuning
     ) -> None:
         varying = [column for column in columns.values() if len(column.levels) > 1]
+        stage = columns.get(STAGE)
         self.point_of, first = distinct_rows([column.codes for column in varying], entries)
         self.size = len(first)
         self._blocks: list[_Block] = []
         self._labels = [np.arange(self.size)]
         for column in varying:
             codes = column.codes[first]
-            if column.numbers is not None and len(column.levels) > 2:
+            if column is stage:  # nothing says that two programs take about as long
+                self._blocks.append(_Block.centred(np.eye(len(column.levels)), codes, _STAGE_WEIGHT))
+            elif column.numbers is not None and len(column.levels) > 2:
                 self._blocks += _numeric_blocks(column.numbers, codes, tuning.most_steps)
             elif (numbers := _mostly_numbers(column.levels, tuning.most_words)) is not None:
                 self._blocks += _mixed_blocks(numbers, codes, tuning.most_steps)

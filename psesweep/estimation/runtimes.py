@@ -10,14 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from psesweep.estimation.features import Column, FeatureSpace
+from psesweep.estimation.features import STAGE, FeatureSpace, columns_of
 from psesweep.estimation.kernel import KernelLearner
 from psesweep.estimation.regression import Observations, Posterior, Regression
 from psesweep.estimation.tuning import DEFAULT_TUNING, EstimationTuning
 from psesweep.model.arrays import Bools, Floats, Ints
 from psesweep.model.estimates import History, Runtimes
 from psesweep.model.jobs import Jobs
-from psesweep.model.sweep import Pool
+from psesweep.model.sweep import MAIN, Pool
 
 NOMINAL_SECONDS = 60.0
 """Stands in for the runtime at speed 1 while nothing is known."""
@@ -47,9 +47,10 @@ class RuntimeModel:
         tuning: EstimationTuning = DEFAULT_TUNING,
     ) -> None:
         history = history or History({}, [], [])
-        self.columns = {name: Column.of(texts) for name, texts in jobs.parameters.items()}
+        self.columns = columns_of(jobs)
+        past = {STAGE: [MAIN] * len(history.pool), **history.parameters}
         extended = {
-            name: column.extended(history.parameters.get(name, [""] * len(history.pool)))
+            name: column.extended(past.get(name, [""] * len(history.pool)))
             for name, column in self.columns.items()
             # The parameters from which it is derived say as much, and say it of history too.
             if name in history.parameters or not (history.pool and name in jobs.derived)

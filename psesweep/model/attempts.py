@@ -42,11 +42,13 @@ class JobStatus(StrEnum):
     FAILED = "failed"
     CANCELLED = "cancelled"
     STALE = "stale"
+    BLOCKED = "blocked"
+    """A job of an earlier stage that it needs has failed."""
 
     @property
     def finished(self) -> bool:
         """Every other job is still to run: under way, or `to_submit`."""
-        return self in (JobStatus.DONE, JobStatus.FAILED)
+        return self in (JobStatus.DONE, JobStatus.FAILED, JobStatus.BLOCKED)
 
     @property
     def needs_attempt(self) -> bool:
@@ -59,12 +61,20 @@ class JobStatus(StrEnum):
         return self.needs_attempt or self is JobStatus.CANCELLED
 
 
+AWAITED, BLOCKED = "awaited", "blocked"
+"""In place of the fingerprint of a job that an earlier stage has yet to supply, or never will."""
+
+
 class Terms(NamedTuple):
     """Which of a job's attempts count now."""
 
     fingerprint: str
     since: int = 1
     """The first attempt number that counts: `--rerun` and `--retry-failed` raise it."""
+
+    @property
+    def ready(self) -> bool:
+        return self.fingerprint not in (AWAITED, BLOCKED)
 
 
 class Unmet(NamedTuple):

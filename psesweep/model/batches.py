@@ -88,3 +88,8 @@ def checkpoint_folder(study: Path, batch: int, job: str) -> Path:
 def live_link(number: int) -> str:
     """One of the names by which `condor_tail` may read a running job's files."""
     return f"live/{number}/.live"
+
+
+def given_folder(study: Path, attempt: Attempt) -> Path:
+    """Links to what the earlier stages give it. HTCondor sends the files that they lead to."""
+    return batch_folder(study, attempt.batch) / f"{attempt.key.job}.given"

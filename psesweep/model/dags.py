@@ -25,6 +25,8 @@ class Node(NamedTuple):
     """The time until which its planned pools bind it."""
     standby: bool = False
     """The job was already running, so `first` is made only if that run fails."""
+    awaited: bool = False
+    """`first` is made only once earlier stages have supplied the job, and if it is not done."""
 
 
 class Dag(NamedTuple):

@@ -1,11 +1,15 @@
 """A sweep's jobs, held by column so that a million of them stay small."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from psesweep.model.arrays import Floats, Ints
+import numpy as np
+
+from psesweep.model.arrays import Bools, Floats, Ints
+from psesweep.model.stages import Link, StageRows
+from psesweep.model.sweep import MAIN
 
 REQUESTS = ("cpus", "gpus", "memory")
 """What the command, `templates` and `environment` may name beside a job's values."""
@@ -18,6 +22,7 @@ class StoredJob(NamedTuple):
     parameters: Mapping[str, str]
     replicate: int
     seed: int
+    stage: str = MAIN
 
     def values(self) -> dict[str, str]:
         """All that a template or expression may name. The user's names win over ours."""
@@ -45,6 +50,9 @@ class Jobs:
     max_runtime: Floats
     min_availability: Floats
     derived: frozenset[str] = frozenset()
+    stages: Sequence[StageRows] = ()
+    """With several, the main one's rows come first, and a job's other parameters are blank."""
+    links: Sequence[Link] = ()
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -55,10 +63,32 @@ class Jobs:
 
     def point(self, row: int) -> dict[str, str]:
         """One job's parameters."""
+        if stage := self.stage_of(row):
+            return {name: self.parameters[name][row] for name in stage.parameters}
         return {name: column[row] for name, column in self.parameters.items()}
 
+    def stage_of(self, row: int) -> StageRows | None:
+        for stage in self.stages:
+            if stage.rows.start <= row < stage.rows.stop:
+                return stage
+        return None
+
+    def stage_name(self, row: int) -> str:
+        return stage.name if (stage := self.stage_of(row)) else MAIN
+
+    def rows_of(self, name: str) -> range:
+        return next((s.rows for s in self.stages if s.name == name), range(len(self)))
+
+    def in_stages(self, test: Callable[[StageRows], bool]) -> Bools:
+        """(jobs,) All of them, if there is only the main stage."""
+        mask = np.ones(len(self), dtype=bool)
+        for stage in self.stages:
+            mask[stage.rows.start : stage.rows.stop] = test(stage)
+        return mask
+
     def job(self, row: int) -> StoredJob:
-        return StoredJob(self.ids[row], self.point(row), self.replicate[row], self.seed[row])
+        point, stage = self.point(row), self.stage_name(row)
+        return StoredJob(self.ids[row], point, self.replicate[row], self.seed[row], stage)
 
     def values(self, row: int) -> dict[str, str]:
         return self.job(row).values()

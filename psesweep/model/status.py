@@ -1,7 +1,7 @@
 """A study at one moment, in brief."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,21 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class Best:
+    """The best point of a search so far."""
+
+    id: str
+    """Of its first job."""
+    parameters: Mapping[str, str]
+    objective: str
+    value: float
+    """With replicates, their mean."""
+    finished: int
+    """Points, of the search's `runs`."""
+    runs: int
+
+
+@dataclass(frozen=True)
 class Status:
     name: str
     counts: Mapping[str, int]
@@ -45,3 +60,6 @@ class Status:
     """The `submit` or DAGMan job that is following the study, if any."""
     collect_failure: str | None = None
     """How `collect` failed, if its latest run did."""
+    stages: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """The `counts` of each, in their order. With stages, the counts include `blocked`."""
+    best: Best | None = None

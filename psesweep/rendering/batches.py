@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from psesweep.model.batches import (
 )
 from psesweep.model.inputs import SNAPSHOTS
 from psesweep.model.jobs import Jobs
-from psesweep.model.sweep import Pool, Source, Sweep
+from psesweep.model.sweep import Pool, Recipe, Source, Sweep
 from psesweep.model.tokens import (
     GPU,
     PROCESSOR,
@@ -36,7 +37,8 @@ from psesweep.rendering.commands import further_commands, requirement
 from psesweep.rendering.environment import Templates
 from psesweep.rendering.scripts import HANDLES_STOPS, PLACEHOLDER, SCRIPT_TEMPLATE, job_script
 from psesweep.rendering.submit_text import expression, literal
-from psesweep.rendering.tasks import Task, TaskMaker
+from psesweep.rendering.tasks import Task
+from psesweep.rendering.stage_tasks import StageTasks
 
 SUBMIT_TEMPLATE = "psesweep.sub.j2"
 
@@ -45,9 +47,8 @@ class BatchRenderer:
     """Making one refuses whatever text a submit file could not carry."""
 
     def __init__(
-        self, sweep: Sweep, jobs: Jobs, pools: Sequence[Pool], tasks: TaskMaker, study: Path
+        self, sweep: Sweep, jobs: Jobs, pools: Sequence[Pool], tasks: StageTasks, study: Path
     ) -> None:
-        self.checkpoint = sweep.recipe.checkpoint
         self._sweep = sweep
         self._jobs = jobs
         self._tasks = tasks
@@ -59,22 +60,32 @@ class BatchRenderer:
             site: [p for p in pools if p.site == site] for site in {p.site for p in pools}
         }
         gpus = bool(jobs.gpus.any())
-        self._sites = {s: _site_variables(sweep, its, gpus) for s, its in self._pools.items()}
+        self._recipes = sweep.recipes
+        self._sweeps = {name: replace(sweep, recipe=its) for name, its in self._recipes.items()}
+        self._sites = {
+            (stage, site): _site_variables(own, its, gpus)
+            for (stage, own), (site, its) in product(self._sweeps.items(), self._pools.items())
+        }
+
+    def recipe_of(self, attempt: Attempt) -> Recipe:
+        return self._recipes[self._jobs.stage_name(self._row(attempt))]
 
     def files(self, batch: Batch, study_tag: str) -> Iterator[tuple[str, str]]:
         """Each file's name in the batch's folder, and its text."""
         folder = batch_folder(self._study, batch.number)
         snapshots = os.path.relpath(self._study / SNAPSHOTS, folder)
         rows, script = [], PLACEHOLDER
+        stage = self._jobs.stage_name(self._row(batch.units[0][0]))
+        checkpoint = self._recipes[stage].checkpoint
         for unit in batch.units:
             runs = (a for a in unit if not a.placeholder)
             members = [(a.key, self._tasks.of(self._jobs, self._row(a), a.memory)) for a in runs]
             if members:
-                script = job_script(self._templates, members, snapshots, self.checkpoint)
+                script = job_script(self._templates, members, snapshots, checkpoint)
             yield f"{unit[0].unit}.sh", script
-            rows.append(self._item(unit[0], [task for _, task in members], snapshots))
+            rows.append(self._item(unit[0], members, snapshots))
         log = os.path.relpath(event_log(self._study, batch.number, batch.site), folder)
-        variables = self._sites[batch.site] | {
+        variables = self._sites[stage, batch.site] | {
             "study": study_tag,
             "batch": batch.number,
             "folder": literal(Source(str(folder))),
@@ -86,7 +97,7 @@ class BatchRenderer:
             ),
             "handles_stops": HANDLES_STOPS in script,
             "live_links": map(live_link, range(LIVE_LINKS)),
-            "checkpoint": self.checkpoint if HANDLES_STOPS in script else None,
+            "checkpoint": checkpoint if HANDLES_STOPS in script else None,
             "checkpoint_exit": CHECKPOINT_EXIT,
             "spooled": SPOOLED_CHECKPOINT,
             "columns": list(rows[0]),
@@ -95,15 +106,16 @@ class BatchRenderer:
         yield SUBMIT_FILE, self._templates.render(SUBMIT_TEMPLATE, variables)
 
     def check(self) -> None:
-        """Render the first job for nothing, so that a fault in a template shows early."""
-        for job, (site, pools) in product(self._jobs.ids[:1], self._pools.items()):
-            key, placement = AttemptKey(job, 1), Placement((pools[0].name,), 0)
+        """Render each stage's first job for nothing, so that a fault in a template shows early."""
+        firsts = [stage.rows.start for stage in self._jobs.stages] or [0]
+        for row, (site, pools) in product(firsts, self._pools.items()):
+            key, placement = AttemptKey(self._jobs.ids[row], 1), Placement((pools[0].name,), 0)
             attempt = Attempt(key, "", 0, str(key), site, placement, 0.0, max_runtime=1.0)
             (_, script), (_, submit) = self.files(Batch(0, site, ((attempt,),)), "check")
-            task = self._tasks.of(self._jobs, 0)
+            task = self._tasks.of(self._jobs, row)
             if HANDLES_STOPS not in script and (need := _newer_key(task)):
                 raise self._outdated(SCRIPT_TEMPLATE, need)
-            if self.checkpoint and "ON_EXIT_OR_EVICT" not in submit:
+            if task.checkpoint_files and "ON_EXIT_OR_EVICT" not in submit:
                 raise self._outdated(SUBMIT_TEMPLATE, "'checkpoint'")
 
     def _outdated(self, template: str, need: str) -> InputError:
@@ -114,9 +126,9 @@ class BatchRenderer:
     def _row(self, attempt: Attempt) -> int:
         return self._jobs.row_of[attempt.key.job]
 
-    def _item(self, first: Attempt, tasks: Sequence[Task], snapshots: str) -> dict[str, object]:
+    def _item(self, first: Attempt, members: Sequence[tuple[AttemptKey, Task]], snapshots: str) -> dict[str, object]:
         """One row of the queue statement. Only its last column may hold commas."""
-        row, placement = self._row(first), first.placement
+        row, placement, tasks = self._row(first), first.placement, [task for _, task in members]
         seconds = first.max_runtime and first.max_runtime + first.bundled * BUNDLE_SECONDS
         requests = {
             "gpu_count": int(self._jobs.gpus[row]),
@@ -126,7 +138,8 @@ class BatchRenderer:
         }
         inputs = dict.fromkeys(f"{snapshots}/{i.snapshot}" for task in tasks for i in task.inputs)
         inputs |= dict.fromkeys(each.url for task in tasks for each in task.downloads)
-        if self.checkpoint and tasks:
+        inputs |= dict.fromkeys(f"{key.job}.given" for key, task in members if task.given)
+        if tasks and tasks[0].checkpoint_files:
             inputs[checkpoint_folder(Path(), 0, first.key.job).name] = None
         return {
             "unit": first.unit,
@@ -147,6 +160,7 @@ def _newer_key(task: Task) -> str | None:
         "'keep'": task.keep is not None,
         "'shared_inputs'": task.shared_inputs,
         "inputs by URL": task.downloads,
+        "stages": task.given,
     }
     return next((need for need, used in needs.items() if used), None)
 

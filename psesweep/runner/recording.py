@@ -28,6 +28,7 @@ def record(
 
 def save(store: Store, study: Path, changes: Save) -> None:
     store.save_attempts(changes.attempts)
+    store.save_fingerprints(changes.fingerprints)
     store.save_statuses(changes.statuses)
     keep_error_output(store, study, changes.attempts)
 
@@ -43,7 +44,7 @@ def write_batch(renderer: BatchRenderer, batch: Batch, study: Path, study_tag: s
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in renderer.files(batch, study_tag):
         (folder / name).write_text(text, encoding="utf-8", errors="surrogateescape", newline="")
-    for attempt in batch.attempts if renderer.checkpoint else ():
+    for attempt in batch.attempts if renderer.recipe_of(batch.units[0][0]).checkpoint else ():
         if not attempt.placeholder:
             _bring_checkpoint(study, attempt)
     return folder

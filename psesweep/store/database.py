@@ -17,6 +17,7 @@ from psesweep.model.table import Cell
 from psesweep.store import integrity, manifests
 from psesweep.store.access import shared
 from psesweep.store.connection import DamagedStoreError, connected
+from psesweep.store.jobs_table import AMONG, UNDER_WAY, JobsTable
 from psesweep.store.metadata import NAMES, AnyMetadata, Identity, Metadata, decoded
 from psesweep.store.readings import check_readings
 from psesweep.store.rows import ATTEMPT_COLUMNS, attempt_from, attempt_row
@@ -24,8 +25,6 @@ from psesweep.store.schema import BAD_ROWS, FORMAT_VERSION, format_of, migrate
 
 DATABASE = "study.db"
 _ATTEMPTS = f"SELECT {', '.join(ATTEMPT_COLUMNS)} FROM attempts"
-_UNDER_WAY = "(SELECT job FROM attempts WHERE state IN ('queued', 'running', 'held'))"
-_AMONG = "(SELECT value FROM json_each(?))"
 
 
 class _Transactions(threading.local):
@@ -36,7 +35,7 @@ class _Transactions(threading.local):
 _transactions = _Transactions()
 
 
-class Store:
+class Store(JobsTable):
     """What is saved in a transaction also goes to the study's manifests."""
 
     def __init__(self, connection: sqlite3.Connection, study: Path) -> None:
@@ -122,85 +121,22 @@ class Store:
         # Progress changes all the time, and a rebuilt study can do without it.
         self._manifest_is_due |= not all(isinstance(record, Progress) for record in records)
 
-    def save_jobs(self, jobs: Iterable[tuple[StoredJob, Terms, JobStatus | None]]) -> None:
-        """Make these the sweep's jobs. Others stay, retired, if they have ever been submitted."""
-        self._manifest_is_due = True
-        self._sql.execute("UPDATE jobs SET status = NULL")
-        self._sql.executemany(
-            "REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (
-                (job.id, json.dumps(job.parameters), job.replicate, job.seed, *terms, status)
-                for job, terms, status in jobs
-            ),
-        )
-        self._sql.execute(
-            "DELETE FROM jobs WHERE status IS NULL AND id NOT IN (SELECT job FROM attempts)"
-        )
-
-    def save_statuses(self, statuses: Mapping[str, JobStatus]) -> None:
-        self._sql.executemany(
-            "UPDATE jobs SET status = ? WHERE id = ? AND status IS NOT NULL",
-            ((status, job) for job, status in statuses.items()),
-        )
-
-    def jobs(self, ids: Iterable[str] | None = None) -> list[StoredJob]:
-        """Those of `ids`, or of the latest `submit`, in the order of the sweep that had them."""
-        among = "status IS NOT NULL" if ids is None else f"id IN {_AMONG}"
-        rows = self._sql.execute(
-            f"SELECT id, parameters, replicate, seed FROM jobs WHERE {among} ORDER BY rowid",
-            [] if ids is None else [json.dumps(list(ids))],
-        )
-        return [StoredJob(job, json.loads(text), *rest) for job, text, *rest in rows]
-
-    def parameters(self) -> list[str]:
-        """The names of those of the latest `submit`."""
-        rows = self._sql.execute("SELECT parameters FROM jobs WHERE status IS NOT NULL LIMIT 1")
-        return [name for (text,) in rows for name in json.loads(text)]
-
-    def submitted_jobs(self) -> list[str]:
-        """Those of the latest `submit`'s sweep that have attempts."""
-        query = "SELECT id FROM jobs WHERE status IS NOT NULL AND id IN (SELECT job FROM attempts)"
-        return [job for (job,) in self._sql.execute(query)]
-
-    def terms(self, *, only_under_way: bool = False) -> dict[str, Terms]:
-        """For the jobs that have attempts."""
-        among = _UNDER_WAY if only_under_way else "(SELECT job FROM attempts)"
-        rows = self._sql.execute(f"SELECT id, fingerprint, since FROM jobs WHERE id IN {among}")
-        return {job: Terms(fingerprint, since) for job, fingerprint, since in rows}
-
-    def terms_of(self, job: str) -> Terms:
-        query = "SELECT fingerprint, since FROM jobs WHERE id = ?"
-        return Terms(*self._sql.execute(query, [job]).fetchone())
-
-    def settled_counts(self) -> dict[JobStatus, int]:
-        """How many of the sweep's jobs have each status, leaving out those under way."""
-        query = "SELECT status, count(*) FROM jobs WHERE {} GROUP BY status"
-        everything, under_way = (
-            Counter(dict(self._sql.execute(query.format(among))))
-            for among in ("status IS NOT NULL", f"id IN {_UNDER_WAY}")
-        )
-        return {JobStatus(status): n for status, n in (everything - under_way).items()}
-
     def count_cancelled(self, since: float) -> int:
         query = "SELECT count(DISTINCT job) FROM attempts WHERE state = 'cancelled' AND ended >= ?"
         return int(self._sql.execute(query, [since]).fetchone()[0])
 
-    def retired_under_way(self) -> set[str]:
-        query = f"SELECT id FROM jobs WHERE id IN {_UNDER_WAY} AND status IS NULL"
-        return {job for (job,) in self._sql.execute(query)}
-
     def attempts(self, *, only_under_way: bool = False) -> list[Attempt]:
         """All, or all those of the jobs that have a live one."""
-        where = f" WHERE job IN {_UNDER_WAY}" if only_under_way else ""
+        where = f" WHERE job IN {UNDER_WAY}" if only_under_way else ""
         return list(map(attempt_from, self._sql.execute(_ATTEMPTS + where)))
 
     def attempts_of(self, jobs: Collection[str]) -> list[Attempt]:
-        rows = self._sql.execute(f"{_ATTEMPTS} WHERE job IN {_AMONG}", [json.dumps(list(jobs))])
+        rows = self._sql.execute(f"{_ATTEMPTS} WHERE job IN {AMONG}", [json.dumps(list(jobs))])
         return list(map(attempt_from, rows))
 
     def attempts_in(self, batches: Collection[int]) -> list[Attempt]:
         """All those of the jobs that have one in these batches."""
-        query = f"{_ATTEMPTS} WHERE job IN (SELECT job FROM attempts WHERE batch IN {_AMONG})"
+        query = f"{_ATTEMPTS} WHERE job IN (SELECT job FROM attempts WHERE batch IN {AMONG})"
         return list(map(attempt_from, self._sql.execute(query, [json.dumps(list(batches))])))
 
     def latest_unmet(self, limit: int) -> list[Attempt]:
@@ -249,7 +185,7 @@ class Store:
         missing = [batch for batch in batches if manifests.lacks_manifest(self._study, batch)]
         by_batch = defaultdict(list)
         if missing:
-            rows = self._sql.execute(f"{_ATTEMPTS} WHERE batch IN {_AMONG}", [json.dumps(missing)])
+            rows = self._sql.execute(f"{_ATTEMPTS} WHERE batch IN {AMONG}", [json.dumps(missing)])
             for attempt in map(attempt_from, rows):
                 by_batch[attempt.batch].append(attempt)
         for batch, attempts in by_batch.items():
@@ -276,7 +212,7 @@ class Store:
     ) -> Iterator[tuple[AttemptKey, str, dict[str, Cell]]]:
         """Those stored here before there was a `results.db`, each with the digest of its reader."""
         wanted = set(keys)
-        query = f"SELECT job, number, reader, fields FROM results WHERE job IN {_AMONG}"
+        query = f"SELECT job, number, reader, fields FROM results WHERE job IN {AMONG}"
         for job, number, reader, fields in self._sql.execute(
             query, [json.dumps([key.job for key in wanted])]
         ):

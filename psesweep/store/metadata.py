@@ -100,6 +100,13 @@ class Announcement:
 
 
 @dataclass(frozen=True)
+class Evaluated:
+    """The points that `Study.evaluate` has added."""
+
+    points: Sequence[Mapping[str, str]] = ()
+
+
+@dataclass(frozen=True)
 class Dags:
     current: Dag | None = None
     """The one that has the study."""
@@ -107,7 +114,7 @@ class Dags:
     """One that has reached its final node, if no `submit` has come since."""
 
 
-AnyMetadata = Identity | SubmittedSweep | Provenance | Progress | Collection | Announcement | Dags
+AnyMetadata = (Identity | SubmittedSweep | Provenance | Progress | Collection | Announcement | Evaluated | Dags)
 Metadata = TypeVar("Metadata", bound=AnyMetadata)
 NAMES: Mapping[type[Any], str] = {
     Identity: "identity",
@@ -116,6 +123,7 @@ NAMES: Mapping[type[Any], str] = {
     Progress: "progress",
     Collection: "collection",
     Announcement: "announcement",
+    Evaluated: "evaluated",
     Dags: "dags",
 }
 

@@ -121,13 +121,15 @@ def _to_format_2(sql: sqlite3.Connection, schema: Schema) -> None:
 
 
 def _to_format_3(sql: sqlite3.Connection, schema: Schema) -> None:
-    """Attempts record their checkpoints, and the memory and disk that they used."""
+    """Attempts record their checkpoints and what they used, and jobs their stage."""
     added = {"resumed": "REAL", "resumed_from": "INTEGER", "saved": "REAL"}
     added |= {"peak_memory": "INTEGER", "peak_disk": "INTEGER"}
     if schema == "temp":
+        sql.execute("CREATE TEMP VIEW jobs AS SELECT *, 'main' AS stage, rowid FROM main.jobs")
         empty = ", ".join(f"NULL AS {name}" for name in added)
         sql.execute(f"CREATE TEMP VIEW attempts AS SELECT *, {empty} FROM main.attempts")
     else:
+        sql.execute("ALTER TABLE jobs ADD COLUMN stage TEXT NOT NULL DEFAULT 'main'")
         for name, kind in added.items():
             sql.execute(f"ALTER TABLE attempts ADD COLUMN {name} {kind}")
 

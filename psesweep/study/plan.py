@@ -100,7 +100,7 @@ def plan(
     planned = steering.plan(review, seconds=seconds, iterations=iterations)
     if len(review.rows) and not review.known:
         workspace.notify(NOTHING_KNOWN)
-    rows, timeline = _with_running(review, planned)
+    rows, timeline = _with_running(review, steering.in_stage_order(review, planned))
     return SweepPlan(
         tally=workspace.tally(),
         ids=[jobs.ids[row] for row in rows.tolist()],

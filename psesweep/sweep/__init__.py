@@ -1,7 +1,8 @@
 """YAML and tables to jobs."""
 
 from psesweep.sweep.bash_only import BASH_BUILTINS
-from psesweep.sweep.definition import Definition, load, load_text
+from psesweep.sweep.definition import Definition
+from psesweep.sweep.loading import load, load_text
 from psesweep.sweep.history import read_history
 from psesweep.sweep.near_misses import near_misses
 from psesweep.sweep.patterns import Matcher

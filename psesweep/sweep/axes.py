@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from psesweep.model.spelling import quoted, suggestion
 from psesweep.sweep.document import Text
-from psesweep.sweep.generators import Series
+from psesweep.sweep.generators import Series, value_text
 from psesweep.sweep.sampling import check_distributions, draw, out_of_bounds
 from psesweep.sweep.schema import SampleSection
 from psesweep.tables import Sheet
@@ -104,6 +105,17 @@ def table_axis(sheet: Sheet) -> Axis:
         raise sheet.error("the table has a header but no rows. Add a row for each point.")
     names = tuple(Text.at(name, sheet.file, sheet.header_line) for name in sheet.columns)
     return Axis(names, len(sheet), lambda: sheet.columns, sheet.lines)
+
+
+def rows_axis(rows: Sequence[Mapping[Text, Any]]) -> Axis:
+    """A table that the sweep holds itself, as a list of mappings."""
+    names = tuple(rows[0])
+    for number, row in enumerate(rows, 1):
+        for name in {*names} ^ {*row}:
+            cause = f"rows 1 and {number:,} of the table do not both have {quoted(name)}."
+            raise name.error(f"{cause} Give every row the same names.")
+    columns = {str(name): [value_text(row[name]) for row in rows] for name in names}
+    return Axis(names, len(rows), lambda: columns)
 
 
 def sample_axis(sample: SampleSection) -> Axis:

@@ -10,6 +10,7 @@ import numpy as np
 
 from psesweep.expressions import Expression
 from psesweep.expressions.values import verdict
+from psesweep.model.growth import AddedJob
 from psesweep.model.jobs import Jobs, StoredJob
 from psesweep.sweep.axes import Columns
 from psesweep.sweep.formulas import SETTINGS, Formulas, Setting, derived_text
@@ -28,6 +29,20 @@ def expand(space: Space, formulas: Formulas) -> Jobs:
     # Those that need least go first, so `x == 0` is out before anything divides by x.
     for exclusion in sorted(formulas.exclusions, key=grid.derivations):
         grid.drop(exclusion)
+    return _jobs_of(grid, space, formulas)
+
+
+def expand_listed(space: Space, formulas: Formulas, listed: Sequence[AddedJob]) -> Jobs:
+    """Just these jobs, whatever the axes hold and `exclude` says."""
+    given = [name for name in space.names if name not in formulas.derived]
+    grid = _Grid.of_rows({name: [job.point[name] for job in listed] for name in given}, formulas)
+    grid.replicate = [job.replicate for job in listed]
+    if space.max_seed:
+        grid.bound_seeds(space.max_seed)
+    return _jobs_of(grid, space, formulas)
+
+
+def _jobs_of(grid: "_Grid", space: Space, formulas: Formulas) -> Jobs:
     grid.prepare(space.names)
     ids, seeds = identify(grid.points, grid.replicate)
     return Jobs(
@@ -40,10 +55,21 @@ def expand(space: Space, formulas: Formulas) -> Jobs:
     )
 
 
-def restored(stored: Sequence[StoredJob], formulas: Formulas) -> Jobs:
+def restored(stored: Sequence[StoredJob], names: Sequence[str], formulas: Formulas) -> Jobs:
     """The jobs that a study has stored, with the settings that the formulas give them."""
-    ids, points, replicate, seeds = map(list, zip(*stored, strict=True))
-    parameters = {name: [point[name] for point in points] for name in points[0]}
+    ids, seeds = [job.id for job in stored], [job.seed for job in stored]
+    replicate = [job.replicate for job in stored]
+    parameters = {name: [job.parameters[name] for job in stored] for name in names}
+    return with_settings(ids, parameters, replicate, seeds, formulas)
+
+
+def with_settings(
+    ids: Sequence[str],
+    parameters: Columns,
+    replicate: Sequence[int],
+    seeds: Sequence[int],
+    formulas: Formulas,
+) -> Jobs:
     ours = {"id": ids, "replicate": list(map(str, replicate)), "seed": list(map(str, seeds))}
     grid = _Grid([ours | parameters], 1, formulas)
     settings = {setting.name: grid.setting(setting) for setting in SETTINGS}
@@ -63,6 +89,10 @@ class _Grid:
         }
         self._given = list(self.columns)
         self.replicate = _spread(range(replicates), sizes, len(axes))
+
+    @classmethod
+    def of_rows(cls, columns: Columns, formulas: Formulas) -> "_Grid":
+        return cls([columns] if columns else [], 1, formulas)
 
     @property
     def points(self) -> Columns:

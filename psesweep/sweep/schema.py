@@ -41,7 +41,7 @@ from psesweep.sweep.fields import (
     Values,
     Words,
 )
-from psesweep.sweep.job_schema import JobKeys
+from psesweep.sweep.job_schema import IsList, JobKeys
 from psesweep.sweep.search_schema import ReplicatesSection, SearchSection
 
 _STRING = {"type": "string"}
@@ -128,6 +128,9 @@ class PoolSection(Section, title="Pool"):
     mock: Mock = Field(default_factory=Mock)
 
 
+TableRows = Annotated[
+    list[Annotated[dict[Key, ValueOrList], Field(min_length=1)]], Field(min_length=1)
+]
 Pools = Annotated[dict[PoolName, PoolSection], Field(min_length=1)]
 
 
@@ -186,8 +189,13 @@ class SweepFile(JobKeys):
     """Each parameter's values and generators. They are crossed, and the last varies fastest."""
     zip: Annotated[list[list[Key]], Shorthand(_one_group, {"type": "array", "items": _STRING})] = []
     """Groups of parameters that vary together."""
-    table: Words | None = None
-    """A CSV file whose rows are crossed with the rest."""
+    table: (
+        Annotated[
+            Annotated[Words, Tag("<other>")] | Annotated[TableRows, Tag("<list>")], IsList
+        ]
+        | None
+    ) = None
+    """A CSV file, or a list of mappings, whose rows are crossed with the rest."""
     sample: SampleSection | None = None
     derived: dict[ParameterName, Value] = {}
     """Further parameters, each an expression of the others."""

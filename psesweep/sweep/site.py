@@ -10,6 +10,7 @@ from psesweep.sweep import schema
 from psesweep.sweep.document import Text
 from psesweep.sweep.files import Files
 from psesweep.sweep.formulas import AUTO
+from psesweep.sweep.job_schema import JobKeys
 from psesweep.sweep.validation import validate
 from psesweep.sweep.yaml_reader import MAX_MIB, parse_yaml
 from psesweep.tables import read_text
@@ -29,16 +30,22 @@ def build_policy(spec: schema.SweepFile) -> Policy:
         bundle=None if runs_alone(spec) else spec.bundle,
         max_queued=spec.max_queued,
         max_running=spec.max_running,
-        checkpoints=spec.checkpoint is not None,
-        auto_memory=spec.resources.memory == AUTO,
+        checkpoints=any(keys.checkpoint for keys in _stages(spec)),
+        auto_memory=any(keys.resources.memory == AUTO for keys in _stages(spec)),
     )
 
 
 def runs_alone(spec: schema.SweepFile) -> str | None:
     """Why its jobs cannot be bundled, if they cannot."""
-    if any("{{" in text and "://" in text for text in spec.inputs):
+    if any("{{" in text and "://" in text for keys in _stages(spec) for text in keys.inputs):
         return "HTCondor could fetch two jobs' URLs to one name"
-    return "a job with a 'checkpoint' needs a slot to itself" if spec.checkpoint else None
+    if any(keys.checkpoint for keys in _stages(spec)):
+        return "a job with a 'checkpoint' needs a slot to itself"
+    return None
+
+
+def _stages(spec: schema.SweepFile) -> list[JobKeys]:
+    return [spec, *spec.before.values(), *spec.after.values()]
 
 
 def build_pools(spec: schema.SweepFile, files: Files) -> tuple[Pool, ...]:

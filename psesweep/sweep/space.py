@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 
 from psesweep.errors import InputError
-from psesweep.sweep.axes import Axis, Columns, parameter_axes, sample_axis, table_axis
+from psesweep.sweep.axes import Axis, Columns, parameter_axes, rows_axis, sample_axis, table_axis
 from psesweep.sweep.document import Text
 from psesweep.sweep.files import Files
 from psesweep.sweep.generators import series_of
@@ -49,15 +49,23 @@ def build_space(
     `keys` has the file's own keys, for their lines.
     """
     listed = _parameter_axes(spec, files)
+    if isinstance(spec.table, list):
+        listed.append(rows_axis(spec.table))
     replicates = least_replicates(spec)
     sampled = [sample_axis(spec.sample)] if spec.sample else []
-    jobs_a_row = math.prod(axis.count for axis in listed + sampled) * replicates
+    jobs_a_row = 1 if spec.search else math.prod(a.count for a in listed + sampled) * replicates
     sheet = _read_table(spec, used, files, jobs_a_row, max_jobs)
     axes = listed + ([] if sheet is None else [table_axis(sheet)]) + sampled
     largest = max(axes, key=lambda axis: axis.count).names[0] if axes else keys["replicates"]
-    _check_count(axes, replicates, max_jobs, largest)
+    if spec.search:  # the axes are listed one by one, but never crossed
+        for axis in (axis for axis in axes if len(axis.names) > 1 or axis in sampled):
+            _check_count([axis], 1, max_jobs, axis.names[0])
+        runs = Axis((Text.at("runs", None, None),), spec.search.runs, dict)
+        _check_count([runs], replicates, max_jobs, keys["search"])
+    else:
+        _check_count(axes, replicates, max_jobs, largest)
     space = Space(axes, replicates, _parameter_names(spec, axes), sheet, spec.max_seed)
-    if spec.max_seed:
+    if spec.max_seed and not spec.search:
         _check_max_seed(space, spec.max_seed, keys["max_seed"])
     return space
 
@@ -87,7 +95,7 @@ def _parameter_axes(spec: SweepFile, files: Files) -> list[Axis]:
 def _read_table(
     spec: SweepFile, used: Collection[str], files: Files, jobs_a_row: int, max_jobs: int
 ) -> Sheet | None:
-    if not spec.table:
+    if not isinstance(spec.table, Text):
         return None
     path, text = files.read(spec.table, MAX_TABLE_MIB)
     most = max(max_jobs // jobs_a_row + _TITLE_LINES, _LINES_QUICKLY_READ)
@@ -121,8 +129,9 @@ def _amount(count: int) -> str:
 def _parameter_names(spec: SweepFile, axes: list[Axis]) -> tuple[str, ...]:
     others = [name for axis in axes for name in axis.names if name not in spec.parameters]
     seen: dict[str, Text] = {}
-    for name in [*(name for axis in axes for name in axis.names), *spec.derived]:
+    searched = list(spec.search.parameters) if spec.search else []
+    for name in [*(name for axis in axes for name in axis.names), *searched, *spec.derived]:
         if (first := seen.setdefault(name, name)) is not name:
             place = f" (also at {first.file}, line {first.line})" if first.file else ""
             raise name.error(f"the parameter '{name}' is defined twice{place}. Rename one.")
-    return tuple(map(str, [*spec.parameters, *others, *spec.derived]))
+    return tuple(map(str, [*spec.parameters, *others, *searched, *spec.derived]))

@@ -1,11 +1,15 @@
 """A sweep from what its study has stored, without any file that the sweep names."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from psesweep.model.jobs import Jobs, StoredJob
-from psesweep.model.sweep import Pool, Recipe, Source, Sweep
-from psesweep.sweep.definition import Definition, study_name
+from psesweep.model.sweep import MAIN, Pool, Recipe, Source, Sweep
+from psesweep.sweep.definition import Definition, StageParts
+from psesweep.sweep.growth import build_growth
+from psesweep.sweep.loading import study_name
+from psesweep.sweep.stages import StageSpec, stage_specs
 from psesweep.sweep.document import Text
 from psesweep.sweep.expansion import GENERATED, restored
 from psesweep.sweep.files import Files
@@ -28,8 +32,11 @@ def restore(
     """`file` is where the sweep was. `pools` stand in if the sweep had them in a file."""
     spec = validate(SweepFile, parse_yaml(text, file or study), file)
 
-    def jobs() -> Jobs:
-        return restored(stored_jobs(), compile_formulas(spec, {*parameters, *GENERATED}))
+    formulas = compile_formulas(spec, {*parameters, *GENERATED})
+    stages = list(map(_restored_stage, stage_specs(spec, parameters, formulas)))
+
+    def jobs(_: object) -> Jobs:
+        return restored([job for job in stored_jobs() if job.stage == MAIN], parameters, formulas)
 
     sweep = Sweep(
         name=study_name(spec, file),
@@ -43,5 +50,19 @@ def restore(
         collect=spec.collect.source if spec.collect else None,
         success=spec.success.source if spec.success else None,
         parameters=tuple(parameters),
+        stages=tuple(each.stage for each in stages),
     )
-    return Definition(sweep, ResultReader(spec.results, spec.computed), jobs, has_sources=False)
+    results, growth = ResultReader(spec.results, spec.computed), build_growth(spec)
+    given = [name for name in parameters if name not in spec.derived]
+    definition = Definition(sweep, results, jobs, has_sources=False, _stages=stages, growth=growth)
+    return replace(definition, point_names=given)
+
+
+def _restored_stage(stage: StageSpec) -> StageParts:
+    """Its recipe has only the outputs, by which it supplies the later stages."""
+    spec = stage.spec
+    outputs = tuple(text.source for text in spec.outputs)
+    recipe = Recipe(Source(""), outputs=outputs, given=bool(stage.shape.needs))
+    results = ResultReader(spec.results, spec.computed)
+    formulas = compile_formulas(spec, {*stage.shape.parameters, *GENERATED})
+    return StageParts(stage.shape, recipe, spec.success.source if spec.success else None, results, formulas)

@@ -11,7 +11,7 @@ from psesweep.model.attempts import Attempt, State
 from psesweep.model.estimates import History
 from psesweep.model.jobs import Jobs
 from psesweep.model.spelling import quoted
-from psesweep.model.sweep import Pool
+from psesweep.model.sweep import MAIN, Pool
 from psesweep.store.database import DATABASE, Store
 from psesweep.store.metadata import Identity
 from psesweep.sweep import read_history
@@ -51,7 +51,7 @@ def input_bytes(workspace: Workspace, pools: Sequence[Pool]) -> Floats | None:
     if not workspace.sweep.recipe.inputs or not any(pool.bandwidth for pool in pools):
         return None
     jobs, inputs = workspace.jobs, workspace.tasks.inputs
-    sizes = (sum(each.size for each in inputs(jobs.values(row))) for row in range(len(jobs)))
+    sizes = (sum(each.size for each in inputs(jobs, row)) for row in range(len(jobs)))
     return np.fromiter(sizes, float, len(jobs))
 
 
@@ -101,7 +101,8 @@ def _named_history(workspace: Workspace) -> list[_Timing] | None:
 def _study_timings(study: Path, attempts: Iterable[Attempt]) -> list[_Timing]:
     done = [attempt for attempt in attempts if attempt.state is State.DONE]
     with Store.reading(study) as store:
-        points = {job.id: job.parameters for job in store.jobs({a.key.job for a in done})}
+        stored = store.jobs({attempt.key.job for attempt in done})
+    points = {job.id: job.parameters for job in stored if job.stage == MAIN}
     return [
         (points[a.key.job], a.pool or "", a.runtime)
         for a in done

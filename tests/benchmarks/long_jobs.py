@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 from psesweep.store.sizes import mib_in
@@ -45,7 +46,7 @@ def after_another_step(driver):
 def report(name, driver, steps, evictions):
     (row,) = driver.json("results")
     taken = steps_taken(driver)
-    redone = [before + 1 - after for before, after in zip(taken, taken[1:], strict=False)]
+    redone = [before + 1 - after for before, after in pairwise(taken)]
     print(
         f"{name}: {evictions} evictions, same result: {row['digest'] == undisturbed(steps)}, "
         f"steps redone: {sum(redone)}, at most {max(redone)} at once, attempts: {row['attempts']}",

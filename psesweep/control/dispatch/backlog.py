@@ -45,6 +45,18 @@ class Backlog:
         for site in self._lines:
             self._lines[site] = deque(np.flatnonzero(unsubmitted & (planned == site)).tolist())
 
+    def line_up_again(self, rows: Collection[int]) -> bool:
+        """For jobs that have become ready. False if the latest plan has no place for some."""
+        ready = list(self.pending.intersection(rows))
+        if not ready:
+            return True
+        if self._directions is None or not np.isin(ready, self._directions.rows).all():
+            return False
+        urgent = self._urgent
+        self.follow(self._directions)
+        self._urgent = urgent
+        return True
+
     def directed(self, index: int, site: str | None = None) -> PendingJob:
         """The latest directions' `index`th job, as submitted to `site` or to its planned one."""
         directions = self._directions

@@ -18,12 +18,16 @@ def plan_dag(state: SweepState, directions: Directions, first_batch: int, now: f
     """A job that is running gets a standby node, whose attempt is made only if that run fails."""
     running = {attempt.key.job: attempt for attempt in state.ledger.live.values()}
     starts = dict(zip(directions.rows.tolist(), directions.start, strict=False))
+    awaited = {state.jobs.ids[row] for row in state.awaited} - running.keys()
+    state.backlog.pending |= {state.jobs.row_of[job] for job in awaited}
+    state.backlog.follow(directions)
     batches, nodes = list(_batches(state, running, first_batch, now)), {}
     for attempt in (attempt for batch in batches for attempt in batch.attempts):
         job, row = attempt.key.job, state.jobs.row_of[attempt.key.job]
         lease = _lease(now, state.sweep.tuning.dispatch.dag_lateness * starts.get(row, 0.0))
-        nodes[job] = Node(attempt, state.requests.caps_of(row), lease, standby=job in running)
-        if job not in running:
+        caps = state.requests.caps_of(row)
+        nodes[job] = Node(attempt, caps, lease, standby=job in running, awaited=job in awaited)
+        if job not in running and job not in awaited:
             state.ledger.put(attempt)
     return WriteDag(batches, nodes)
 

@@ -84,14 +84,15 @@ class Dispatcher:
         return Batch(number, units[0][0].site, tuple(made))
 
     def _one_submission(self, units: Sequence[Unit]) -> Iterator[Unit]:
-        """A submit file states a request for all of its jobs or for none."""
-        by_requests: dict[tuple[bool, ...], list[Unit]] = defaultdict(list)
+        """A submit file is for one stage, and states a request for all of its jobs or for none."""
+        by_requests: dict[Hashable, list[Unit]] = defaultdict(list)
         size = 0
         for unit in units:
             size += len(unit)
             if size > BATCH_LIMIT:
                 break
-            by_requests[unit[0].placeholder, *map(bool, self._requests(unit[0].row))].append(unit)
+            stage, asks = self._jobs.stage_name(unit[0].row), self._requests(unit[0].row)
+            by_requests[stage, unit[0].placeholder, *map(bool, asks)].append(unit)
         yield from next(iter(by_requests.values()))
 
     def _attempt(
@@ -147,4 +148,5 @@ class Dispatcher:
         if any(attempt.state is State.FAILED for attempt in earlier):
             return pending.row
         priority = self._jobs.priority[pending.row]
-        return pending.pools, pending.fallback, priority, self._requests(pending.row)
+        stage = self._jobs.stage_name(pending.row)
+        return stage, pending.pools, pending.fallback, priority, self._requests(pending.row)

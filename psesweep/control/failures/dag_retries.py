@@ -1,6 +1,6 @@
 """Whether a DAG's node runs again: those rules of `retries.py` that need only one job's record."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from psesweep.control.actions import WriteRetry
@@ -25,6 +25,15 @@ def follow_up(ledger: MutableLedger, event: NodeEnded, outbox: Outbox, now: floa
         outbox.add(WriteRetry(again))
     if cause:
         outbox.notify(f"Job {job}: {cause}. It {'runs' if again else 'does not run'} again.")
+
+
+def open_nodes(ledger: MutableLedger, nodes: Iterable[Node], now: float) -> None:
+    """The first attempt of each job that is ready and needs one."""
+    for first in (node.first for node in nodes):
+        job = first.key.job
+        terms, is_next = ledger.terms_of(job), ledger.next_key(job) == first.key
+        if is_next and terms.ready and ledger.status(job).to_submit:
+            ledger.put(replace(first, fingerprint=terms.fingerprint, submitted=now))
 
 
 def _as_refused(attempt: Attempt, now: float) -> Attempt:
@@ -53,6 +62,7 @@ def _next_attempt(
         first,
         key=key,
         unit=str(key),
+        fingerprint=ledger.terms_of(job).fingerprint,
         placement=first.placement._replace(pools=pools, avoid=tuple(avoid)),
         submitted=now,
         memory=memory,

@@ -28,7 +28,7 @@ def follow_up(state: SweepState, changed: Sequence[AttemptKey], now: float) -> N
             ended.append(_excuse_if_request_grows(state, attempt))
     state.eligibility.catch_up()
     for attempt in ended + _excuse_black_holes(state):
-        state.early_failures.observe(attempt)
+        state.watch_for_halt(attempt)
         _decide(state, attempt, now)
     _announce_bans(state, now)
 
@@ -80,6 +80,8 @@ def _decide(state: SweepState, attempt: Attempt, now: float) -> None:
     elif attempt.removed_by_others:
         state.outbox.notify(f"Job {job} was {attempt.cause}, and is not submitted again.")
     elif status.needs_attempt and row is not None and row in state.selected:
+        if not ledger.terms_of(job).ready:
+            return
         state.backlog.pending.add(row)
         if again := move or _as_before(state, row, attempt, now):
             state.backlog.expedite(again)

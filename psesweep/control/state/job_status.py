@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from psesweep.control.failures.causes import LASTING
-from psesweep.model.attempts import Attempt, JobStatus, State, Terms
+from psesweep.model.attempts import BLOCKED, Attempt, JobStatus, State, Terms
 
 # Mishaps cost no retry, but a job that meets nothing else must still come to an end.
 MISHAP_LIMIT = 12
@@ -33,6 +33,8 @@ def job_status(attempts: Sequence[Attempt], terms: Terms, retries: int) -> JobSt
     for state, status in _LIVE_STATUS.items():
         if state in states:
             return status
+    if terms.fingerprint == BLOCKED:
+        return JobStatus.BLOCKED
     mishaps = sum(a.excused or a.vanished for a in current)
     futile = any(a.cause in LASTING and not a.excused for a in current)
     if own_faults(current) > retries or mishaps >= MISHAP_LIMIT or futile:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from psesweep.control.state.job_status import accepted_attempt, counts_now, job_status
-from psesweep.model.attempts import Attempt, AttemptKey, JobStatus, State, Terms, Unmet
+from psesweep.model.attempts import BLOCKED, Attempt, AttemptKey, JobStatus, State, Terms, Unmet
 
 _NO_TERMS = Terms("")
 _ALWAYS_COUNTED = (JobStatus.NEW, JobStatus.DONE, JobStatus.FAILED, JobStatus.STALE)
@@ -96,7 +96,8 @@ class Ledger:
 
     def status(self, job: str) -> JobStatus:
         if job not in self._by_job:
-            return JobStatus.NEW
+            blocked = self.terms_of(job).fingerprint == BLOCKED
+            return JobStatus.BLOCKED if blocked else JobStatus.NEW
         status = job_status(self._by_job[job], self.terms_of(job), self._retries)
         in_doubt = status is JobStatus.DONE and (self._unmet or self._unjudged)
         if in_doubt and (accepted := self.accepted(job)):

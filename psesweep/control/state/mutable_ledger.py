@@ -18,14 +18,16 @@ class MutableLedger(Ledger):
         super().__init__(attempts, terms, retries)
         self._changed: dict[AttemptKey, Attempt] = {}
         self._judged: set[str] = set()
+        self._supplied: dict[str, str] = {}
 
     @property
     def has_changes(self) -> bool:
-        return bool(self._changed or self._judged)
+        return bool(self._changed or self._judged or self._supplied)
 
-    def take_changes(self) -> tuple[list[Attempt], dict[str, JobStatus]]:
-        jobs = [*(key.job for key in self._changed), *self._judged]
-        return self.take_attempts(), {job: self.status(job) for job in jobs}
+    def take_changes(self) -> tuple[list[Attempt], dict[str, JobStatus], dict[str, str]]:
+        supplied, self._supplied = self._supplied, {}
+        jobs = [*(key.job for key in self._changed), *self._judged, *supplied]
+        return self.take_attempts(), {job: self.status(job) for job in jobs}, supplied
 
     def take_attempts(self) -> list[Attempt]:
         changed, self._changed, self._judged = self._changed, {}, set()
@@ -51,9 +53,17 @@ class MutableLedger(Ledger):
 
     def redefine(self, fingerprints: Iterable[tuple[str, str]], retries: int) -> None:
         """For another version of the sweep, whose `success` has yet to judge any result."""
+        self.define(fingerprints)
+        self._retries, self._unmet, self._unjudged = retries, {}, set()
+
+    def define(self, fingerprints: Iterable[tuple[str, str]]) -> None:
         for job, fingerprint in fingerprints:
             self._terms[job] = Terms(fingerprint, self.terms_of(job).since)
-        self._retries, self._unmet, self._unjudged = retries, {}, set()
+
+    def supply(self, fingerprints: Mapping[str, str]) -> None:
+        """As `define`, for what earlier stages have settled. It is stored at once."""
+        self.define(fingerprints.items())
+        self._supplied |= fingerprints
 
     def count_from(self, job: str, number: int) -> None:
         """Let no earlier attempt of the job count, while keeping them and their outputs."""

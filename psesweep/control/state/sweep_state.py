@@ -14,7 +14,8 @@ from psesweep.control.state.mutable_ledger import MutableLedger
 from psesweep.control.state.outbox import Outbox
 from psesweep.control.state.placeholders import Placeholders
 from psesweep.model.arrays import Ints
-from psesweep.model.attempts import AttemptKey, State
+from psesweep.model.attempts import AWAITED, Attempt, AttemptKey, State
+from psesweep.model.sweep import MAIN
 
 
 class SweepState:
@@ -27,6 +28,10 @@ class SweepState:
         self.requests = self.eligibility.requests
         self.selected: set[int] = set()
         """The rows that may be submitted."""
+        self.awaited: set[int] = set()
+        """Those of them that wait for an earlier stage."""
+        self.keeping_stale: Collection[str] = ()
+        """Jobs whose results are to be accepted as soon as their fingerprints are known."""
         self.backlog = Backlog(sweep.pools)
         self.moves: dict[str, PendingJob] = {}
         """Where each moved straggler goes, once its old attempt has left the queue."""
@@ -39,12 +44,21 @@ class SweepState:
         self.early_failures = EarlyFailures(sweep.tuning.failures)
         for attempt in ledger.ended:
             if attempt.state is State.DONE and ledger.counts_now(attempt):
-                self.early_failures.observe(attempt)
+                self.watch_for_halt(attempt)
+
+    def watch_for_halt(self, ended: Attempt) -> None:
+        """Only the main stage's failures can burn a whole sweep."""
+        if self.jobs.stage_name(self.jobs.row_of.get(ended.key.job, 0)) == MAIN:
+            self.early_failures.observe(ended)
 
     def select(self, rows: Iterable[int]) -> None:
         for row in rows:
             self.selected.add(row)
-            if self.ledger.status(self.jobs.ids[row]).to_submit:
+            job = self.jobs.ids[row]
+            terms = self.ledger.terms_of(job)
+            if terms.fingerprint == AWAITED:
+                self.awaited.add(row)
+            elif terms.ready and self.ledger.status(job).to_submit:
                 self.backlog.pending.add(row)
 
     def deselect(self, jobs: Collection[str] | None) -> None:
@@ -52,12 +66,13 @@ class SweepState:
         row_of = self.jobs.row_of
         rows = set(self.selected) if jobs is None else {row_of[j] for j in jobs if j in row_of}
         self.selected -= rows
+        self.awaited -= rows
         self.backlog.drop(rows)
 
     def waiting_rows(self) -> Ints:
-        """Jobs that are not running: queued, or yet to be submitted."""
+        """Jobs that are not running: queued, yet to be submitted, or not yet ready."""
         live, row_of = self.ledger.live.values(), self.jobs.row_of
         queued = {a.key.job for a in live if a.state is State.QUEUED and not a.stopping}
         queued -= {a.key.job for a in live if a.state is State.RUNNING}
-        rows = self.backlog.pending | {row_of[job] for job in queued if job in row_of}
+        rows = self.backlog.pending | self.awaited | {row_of[job] for job in queued if job in row_of}
         return np.array(sorted(rows), dtype=np.int64)

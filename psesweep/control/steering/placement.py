@@ -14,16 +14,22 @@ _RANKS_A_PRIORITY = 100
 
 
 def allowed_pools(
-    problem: Problem, plan: Plan, sigma: Floats, neglected: Bools, tuning: PlacementTuning
+    problem: Problem,
+    plan: Plan,
+    sigma: Floats,
+    neglected: Bools,
+    tuning: PlacementTuning,
+    tail: Floats,
 ) -> Bools:
     """(jobs, pools): the planned pool, and every other on which the job would do no harm.
 
-    It does harm if it may outlast the plan there, if its class's trail there is faint, or if the
-    pool is much better at other jobs, unless that pool is `neglected` and would only stand idle.
+    It does harm if it and the `tail` of jobs that wait for it may outlast the plan there, if its
+    class's trail there is faint, or if the pool is much better at other jobs, unless that pool is
+    `neglected` and would only stand idle.
     """
     each = np.arange(len(plan.pool))
     planned = problem.etc[each, plan.pool][:, None]
-    allowed = problem.etc * np.exp(sigma) <= tuning.slack * plan.makespan
+    allowed = problem.etc * np.exp(sigma) + tail[:, None] <= tuning.slack * plan.makespan
     allowed |= problem.etc <= tuning.slack * planned
     allowed &= _suited(problem.etc, plan.pool, tuning) | neglected
     if problem.pheromone is not None:

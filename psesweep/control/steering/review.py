@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -16,6 +17,8 @@ from psesweep.model.arrays import Bools, Floats, Ints
 from psesweep.model.directions import Directions, Rescue
 from psesweep.model.estimates import Runtimes
 from psesweep.model.planning import Plan, Problem
+from psesweep.model.stages import longest_tails
+from psesweep.planning.precedence import with_precedence
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,27 @@ class Review:
     known: bool
     """Otherwise the times are merely in proportion to each other."""
     problem: Problem
+    """It leaves out that some jobs wait for others."""
+
+    @cached_property
+    def tail(self) -> Floats:
+        """(jobs,) over all rows: the seconds of the critical path that follows each."""
+        jobs, seconds = self.pools.jobs, np.zeros(len(self.pools.jobs))
+        if jobs.links:
+            seconds[self.rows] = self.problem.etc.min(axis=1)
+        return longest_tails(jobs.links, seconds)
+
+    def in_stage_order(self, plan: Plan, within_goals: Bools) -> Plan:
+        """The plan, timed again so that no job starts before its sources have ended."""
+        links, running = self.pools.jobs.links, self.pools.running
+        if not links or not len(self.rows):
+            return plan
+        open_to = within_goals | (np.arange(within_goals.shape[1]) == plan.pool[:, None])
+        problem = replace(self.problem, etc=np.where(open_to, self.problem.etc, np.inf))
+        ends = dict(zip(running.row.tolist(), self.pools.left.tolist(), strict=True))
+        timed = with_precedence(problem, self.rows, self._length(), links, ends)
+        path = (self.problem.etc.min(axis=1) + self.tail[self.rows]).max()
+        return replace(timed, lower_bound=max(plan.lower_bound, float(path)))
 
     def with_mean_times(self) -> "Review":
         """A lognormal's mean exceeds its median most where the model is in doubt."""
@@ -81,6 +105,7 @@ class Review:
             budget=Budget(sweep.pools, self.problem.goals, cost),
             latency=pools.shares.latency,
             tuning=sweep.tuning,
+            tail=self.tail[running.row],
         )
         return stragglers.choose(pools.slot_ready(pools.usable), plan.makespan)
 
@@ -113,16 +138,22 @@ class Review:
         pools, problem = self.pools, replace(self.problem, etc=self.on_slot.seconds)
         unserved = ~pools.serving(self.rows, self.eligible).any(axis=1, keepdims=True)
         tuning = pools.sweep.tuning.placement
-        allowed = allowed_pools(problem, plan, self.on_slot.sigma, pools.shares.neglected, tuning)
+        sigma, neglected, tail = self.on_slot.sigma, pools.shares.neglected, self.tail[self.rows]
+        allowed = allowed_pools(problem, plan, sigma, neglected, tuning, tail)
         allowed |= sooner_on_idle(self.problem, plan, pools.jobs.cpus[self.rows])
         return np.asarray(allowed | unserved | pools.catch_all)
 
+    def _length(self) -> Floats:
+        """(rows,) the upward rank. A job in doubt goes early, while it has time to prove long."""
+        length = np.exp((np.log(self.seconds) + self.on_slot.sigma).mean(axis=1))
+        seconds = np.zeros(len(self.pools.jobs))
+        seconds[self.rows] = length
+        return np.asarray(length + longest_tails(self.pools.jobs.links, seconds)[self.rows])
+
     def _ranks(self) -> Ints:
         level, row_of = self.pools.level[self.rows], self.pools.jobs.row_of
-        # A job in doubt goes early, while there is time for it to prove long.
-        length = np.exp((np.log(self.seconds) + self.on_slot.sigma).mean(axis=1))
         moved = [row_of.get(a.key.job, -1) for a in self.pools.moved]
-        by_length = ranks(level, length, self.pools.sweep.tuning.placement)
+        by_length = ranks(level, self._length(), self.pools.sweep.tuning.placement)
         return np.where(np.isin(self.rows, moved), top_rank(level), by_length)
 
     def _rescue(self, restart: Restart) -> Rescue:

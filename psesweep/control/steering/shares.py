@@ -44,6 +44,9 @@ class Shares:
         most = np.minimum(self.listed, np.minimum(self._limit, self._offered))
         return np.asarray(np.maximum(most, self.busy), np.int64)
 
+    def follow(self, jobs: Jobs) -> None:
+        self._jobs = jobs
+
     def relist(self, slots: Mapping[str, int], now: float) -> None:
         self.listed = np.array([slots.get(name, 0) for name in self._index], dtype=np.int64)
         self._totals.append((now, max(int(self.usable.sum()), 1)))

@@ -53,6 +53,11 @@ class Steering:
         self._often_evicted: set[AttemptKey] = set()
         self._surprised = self._warned = False
 
+    def take_over_from(self, earlier: "Steering") -> None:
+        """What it has seen of the pools, when the same sweep has more jobs."""
+        self._shares, self._warned, self._began = earlier._shares, earlier._warned, earlier._began
+        self._shares.follow(self._sweep.jobs)
+
     def due(self, now: float, urgent: bool, listed: SlotsListed) -> bool:
         """`urgent` means that some job cannot be submitted until there has been a review."""
         shares, ledger, many = self._shares, self._ledger, self._sweep.tuning.review.many_evictions
@@ -98,7 +103,8 @@ class Steering:
         )
         rows = waiting[np.argsort(self._shuffle[waiting])]
         if self._memory and (learned := self._memory.requests(rows)) is not None:
-            self._eligibility.requests.learn_memory(rows, learned)
+            auto = self._sweep.jobs.in_stages(lambda stage: stage.auto_memory)[rows]
+            self._eligibility.requests.learn_memory(rows[auto], learned[auto])
         eligible = self._eligibility.pools(rows, now)
         # With checks skipped, a job may fit no machine that is listed now.
         eligible = pools.available(rows, eligible | ~eligible.any(axis=1, keepdims=True))
@@ -133,7 +139,9 @@ class Steering:
             eligible = self._eligibility.pools(self.estimator.running.row, now)
             restarts = review.restarts(plan, self._ledger, eligible)
         pace = pace_of(self.estimator.runs, self._shares, now, self._sweep.tuning.forecast)
-        directions = review.directions(plan, self._within_goals(review, plan), restarts, pace)
+        within_goals = self._within_goals(review, plan)
+        plan = review.in_stage_order(plan, within_goals)
+        directions = review.directions(plan, within_goals, restarts, pace)
         self.progress = replace(self.progress, time=now, forecast=directions.forecast)
         if review.known:
             self._predicted[review.rows] = review.seconds
@@ -154,6 +162,11 @@ class Steering:
         return planning.plan(
             review.problem, name, seconds=seconds, iterations=iterations, seed=seed, tuning=tuning
         )
+
+    def in_stage_order(self, review: Review, plan: Plan) -> Plan:
+        if not self._sweep.jobs.links:
+            return plan
+        return review.in_stage_order(plan, self._within_goals(review, plan))
 
     def unmet_goals(self, review: Review, plan: Plan) -> list[str]:
         if not review.known or not len(review.rows):

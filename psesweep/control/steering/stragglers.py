@@ -51,6 +51,8 @@ class Stragglers:
     latency: float
     """Seconds from submitting a job to its start on a free slot."""
     tuning: Tuning
+    tail: Floats
+    """(attempts,) seconds of later stages that cannot begin until each has ended."""
 
     def choose(self, ready: tuple[Floats, ...], horizon: float) -> list[Restart]:
         """Work down from the latest, while that is expected to bring the sweep's end forward.
@@ -65,8 +67,9 @@ class Stragglers:
         cores = max(sum(map(len, ready)), tuning.few_cores)
         restarts: list[Restart] = []
         certain = horizon  # unlike the horizon, it rests on no straggler's time left
-        for index in np.argsort(-likely)[: tuning.most_considered].tolist():
-            if likely[index] <= horizon + self._least_gain(horizon):
+        for index in np.argsort(-likely - self.tail)[: tuning.most_considered].tolist():
+            tail = self.tail[index]
+            if likely[index] + tail <= horizon + self._least_gain(horizon):
                 break
             width = self.width[index]
             starts = np.array([f[width - 1] if len(f) >= width else np.inf for f in free])
@@ -77,18 +80,17 @@ class Stragglers:
             rescues = self.racing.sum() / 2 + len(restarts)
             price = tuning.least_slot_price + tuning.congestion * rescues / cores
             end, starts = likely[index], starts.clip(self.latency)
-            if found := self._weigh(
-                index, lefts[:, [index]], starts, hoped, (horizon, certain), price
-            ):
+            horizons = max(horizon - tail, 0), max(certain - tail, 0)
+            if found := self._weigh(index, lefts[:, [index]], starts, hoped, horizons, price):
                 restart, best = found
                 restarts.append(restart)
                 if restart.assured:
                     free[best][:width] = end = restart.end
                     free[best].sort()
-                    certain = max(certain, end)
+                    certain = max(certain, end + tail)
                 else:
                     contested[best] -= width
-            horizon = max(horizon, tuning.horizon_share * end)
+            horizon = max(horizon, tuning.horizon_share * (end + tail))
         return restarts
 
     def _weigh(

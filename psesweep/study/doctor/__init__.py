@@ -102,7 +102,7 @@ def _input_bytes(workspace: Workspace) -> tuple[int, int]:
     jobs, most = workspace.jobs, 0
     sizes: dict[str, int] = {}
     for row in range(len(jobs)) if workspace.sweep.recipe.inputs else ():
-        its = {each.snapshot: each.size for each in workspace.tasks.inputs(jobs.values(row))}
+        its = {each.snapshot: each.size for each in workspace.tasks.inputs(jobs, row)}
         sizes |= its
         most = max(most, sum(its.values()))
     copies = workspace.folder / SNAPSHOTS

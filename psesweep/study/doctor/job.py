@@ -21,6 +21,8 @@ from psesweep.model.events import AttemptEvent, Held, Removed
 from psesweep.model.sweep import STDOUT_FILE, Pool, Recipe, Source, Sweep
 from psesweep.model.wording import duration
 from psesweep.rendering.batches import BatchRenderer, container_image
+from psesweep.model.sweep import MAIN
+from psesweep.rendering.stage_tasks import StageTasks
 from psesweep.rendering.tasks import TaskMaker
 from psesweep.runner.recording import write_batch
 from psesweep.study.doctor.finding import Finding
@@ -42,14 +44,14 @@ class Trial(NamedTuple):
 
 def try_job(workspace: Workspace, pools: Sequence[Pool], scratch: Path, wait: float) -> Trial:
     """`pools` are those of one site. The job asks for what the sweep's smallest does."""
-    tag, site, jobs = uuid.uuid4().hex[:16], pools[0].site, workspace.jobs
+    tag, site, jobs = uuid.uuid4().hex[:16], pools[0].site, workspace.of_stage(MAIN).jobs
     route = pools[0].route
     row = int(np.lexsort((jobs.disk, jobs.memory, jobs.cpus, jobs.gpus))[0])
     key, placement = AttemptKey(jobs.ids[row], 1), Placement(tuple(p.name for p in pools), 0)
     requests = int(jobs.memory[row]), float(jobs.max_runtime[row])
     attempt = Attempt(key, "", 0, str(key), site, placement, time.time(), *requests)
     batch, sweep = Batch(0, site, ((attempt,),)), _with_tiny_command(workspace.sweep, wait)
-    tasks = TaskMaker(sweep.recipe, (), lambda *_: (), container_image(sweep))
+    tasks = StageTasks({MAIN: TaskMaker(sweep.recipe, (), lambda *_: (), container_image(sweep))})
     write_batch(BatchRenderer(sweep, jobs, pools, tasks, scratch), batch, scratch, tag)
     with closing(condor.CondorBackend(scratch, tag, pools, {site: route})) as backend:
         try:
@@ -68,7 +70,7 @@ def _with_tiny_command(sweep: Sweep, wait: float) -> Sweep:
     expiry = Source(f"time() > QDate + {int(wait) + _GRACE_SECONDS}")
     recipe = Recipe(Source(_COMMAND), container=sweep.recipe.container, shell=sweep.recipe.shell)
     commands = {**sweep.condor, "periodic_remove": expiry}
-    return replace(sweep, name="psesweep-doctor", recipe=recipe, condor=commands)
+    return replace(sweep, name="psesweep-doctor", recipe=recipe, condor=commands, stages=())
 
 
 def _follow(backend: condor.CondorBackend, attempt: Attempt, scratch: Path, wait: float) -> Trial:

@@ -1,0 +1,32 @@
+"""The keys by which a sweep adds to its own jobs: `search`, and adaptive `replicates`."""
+
+from collections.abc import Collection
+
+from psesweep.expressions import Expression, mentioned_names
+from psesweep.model.growth import Growth, SearchGoal
+from psesweep.sweep.document import Text
+from psesweep.sweep.schema import SweepFile
+from psesweep.sweep.space import least_replicates
+
+
+def build_growth(spec: SweepFile) -> Growth:
+    goal, rule = None, None if isinstance(spec.replicates, int) else spec.replicates
+    if search := spec.search:
+        settings = search.maximize is not None, search.runs, search.at_once, search.seed
+        goal = SearchGoal(search.objective.source, *settings)
+    if rule is None:
+        return Growth(least_replicates(spec), goal)
+    return Growth(least_replicates(spec), goal, rule.until.source, rule.precision)
+
+
+def check_growth(spec: SweepFile, known: Collection[str]) -> None:
+    """Any name may be that of a result, unless the fields are all known beforehand."""
+    texts: list[Text] = [spec.search.objective] if spec.search else []
+    texts += [] if isinstance(spec.replicates, int) else [spec.replicates.until]
+    offered = None
+    if all(part.patterns for part in spec.results):
+        fields = [*(str(n) for part in spec.results for n in part.patterns), *spec.computed]
+        offered = {*known, "runtime", *fields, *(f"result.{name}" for name in fields)}
+    for text in texts:
+        if not Expression(text.source, offered or {*known, *mentioned_names(text)}).names:
+            raise text.error("this names no result, so it is the same for every job. Name one.")
