@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import tests.state_folder  # noqa: F401
 from tests.driving import Driver
 from tests.forking import start
 from tests.pools import RealPool, private_pool

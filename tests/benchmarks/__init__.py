@@ -1,0 +1,1 @@
+import tests.state_folder  # noqa: F401
