@@ -53,7 +53,7 @@ def _amount(jobs: SubmittedJobs, key: str, names: Sequence[str]) -> str | None:
     given = (_number(key, t.strip(), c) if t else default for t, c in zip(texts, cpus, strict=True))
     numbers = [number for number in given if number is not None]
     if len(numbers) < jobs.count:
-        jobs.note(names, f"it has no value before the job runs. Give '{key}' an amount.")
+        jobs.note(names, f"HTCondor makes no number of it at submission. Give '{key}' an amount.")
         return None
     if _CHANGES.search(template):
         cause = "jobs ask for the first value of this. A held one gets more memory, up to 'caps'."
