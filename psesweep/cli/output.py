@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
@@ -13,8 +14,9 @@ import typer
 
 from psesweep.cli.messages import printable, working
 from psesweep.errors import InputError
+from psesweep.model.curves import Matches
 from psesweep.model.spelling import as_number, visible
-from psesweep.model.table import Cell, Table
+from psesweep.model.table import Blocks, Cell, Table
 
 
 class TableFormat(StrEnum):
@@ -117,12 +119,21 @@ def _progress(stream: BinaryIO) -> AbstractContextManager[None]:
 
 
 def aligned_lines(table: Table) -> Iterator[str]:
-    """The table for people to read: a line a row, numbers to the right."""
-    columns = [_padded(name, cells) for name, cells in table.columns.items()]
-    return ("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+    """The table for people to read: a line a row, numbers to the right.
+
+    Where it comes in blocks, a column widens when a later block needs that.
+    """
+    widths, header_lines = dict.fromkeys(table.columns, 0), 1
+    for block in table.blocks():
+        columns = [_padded(name, cells, widths) for name, cells in block.columns.items()]
+        rows = islice(zip(*columns, strict=True), 1 - header_lines, None)
+        yield from ("  ".join(row).rstrip() + "\n" for row in rows)
+        header_lines = 0
+    if header_lines:
+        yield "  ".join(map(_shown, table.columns)) + "\n"
 
 
-def _padded(name: str, cells: Sequence[Cell]) -> Iterator[str]:
+def _padded(name: str, cells: Sequence[Cell], widths: dict[str, int]) -> Iterator[str]:
     from rich.cells import cell_len
 
     texts = [_shown(name), *map(_shown, cells)]
@@ -133,10 +144,15 @@ def _padded(name: str, cells: Sequence[Cell]) -> Iterator[str]:
     # Padding counts characters, but some take two places on the screen and some none.
     excess = {text: cell_len(text) - len(text) for text in texts if not text.isascii()}
     width = min(_WIDEST_PADDING, max(len(text) + excess.get(text, 0) for text in texts))
+    widths[name] = width = max(width, widths[name])
     return (pad(text, width - excess.get(text, 0)) for text in texts)
 
 
 def _shown(cell: Cell) -> str:
+    if isinstance(cell, Matches):
+        cells = cell.cells
+        ends = [cells[0], "...", cells[-1]] if len(cells) > 3 else cells
+        return f"[{', '.join(map(_shown, ends))}]" + f" ({len(cells):,})" * (len(cells) > 3)
     if isinstance(cell, str):
         return visible(cell)
     if isinstance(cell, float):
@@ -145,9 +161,12 @@ def _shown(cell: Cell) -> str:
 
 
 def _printable_table(table: Table) -> Table:
-    return Table(
-        {
-            printable(name): [printable(c) if isinstance(c, str) else c for c in cells]
-            for name, cells in table.columns.items()
-        }
-    )
+    def shown(block: Table) -> Table:
+        return Table(
+            {
+                printable(name): [printable(c) if isinstance(c, str) else c for c in cells]
+                for name, cells in block.columns.items()
+            }
+        )
+
+    return Table(Blocks(list(map(printable, table.columns)), lambda: map(shown, table.blocks())))

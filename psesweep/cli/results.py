@@ -22,8 +22,17 @@ Columns = Annotated[
 Summary = Annotated[
     bool,
     typer.Option(
-        "--summary", help="One row a point: mean, standard deviation and count over replicates."
+        "--summary",
+        help="One row a point: mean, standard deviation, count and 95% interval over replicates.",
     ),
+]
+By = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAMES", help="As --summary, with one row for each value of these."),
+]
+Curve = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="Every job's rows of this curve, beside its parameters."),
 ]
 All = Annotated[bool, typer.Option("--all", help="Include jobs taken out of the sweep.")]
 
@@ -37,6 +46,8 @@ def results(
     sort: Sort = None,
     columns: Columns = None,
     summary: Summary = False,
+    by: By = None,
+    curve: Curve = None,
     include_retired: All = False,
     format: Format = None,
     output: Output = None,
@@ -53,10 +64,16 @@ def results(
     with working("Reading the study"):
         study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)
         rows = study.results(
-            where, all=include_retired, sort=sort or (), columns=columns or (), summary=summary
+            where,
+            all=include_retired,
+            sort=sort or (),
+            columns=columns or (),
+            summary=summary,
+            by=by or (),
+            curve=curve,
         )
     table, left_out = rows.table, list[str]()
-    if sys.stdout.isatty() and not (format or output or columns):
+    if sys.stdout.isatty() and not (format or output or columns or curve):
         table, left_out = _narrowed(table, shutil.get_terminal_size().columns)
     emit(table, format, output)
     if left_out:

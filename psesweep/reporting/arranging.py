@@ -20,10 +20,10 @@ def sorted_table(table: Table, keys: Sequence[str]) -> Table:
     return take(table, rows)
 
 
-def only_columns(table: Table, names: Sequence[str]) -> Table:
+def only_columns(table: Table, names: Sequence[str], purpose: str = "show") -> Table:
     if not names:
         return table
-    columns = {name: _column(table, name, "show") for name in _split(names, table)}
+    columns = {name: _column(table, name, purpose) for name in _split(names, table)}
     return Table(columns, table.spelt & set(columns))
 
 

@@ -11,7 +11,7 @@ from psesweep.model.table import Cell, Table
 from psesweep.model.wording import counted
 from psesweep.reporting.arranging import only_columns, sorted_table
 from psesweep.reporting.non_numbers import NonNumbers
-from psesweep.reporting.summary import summarise
+from psesweep.reporting.summary import fold, summarise
 from psesweep.tables import job_columns, own_name, take
 
 _LAST_COLUMNS = ("pool", "runtime", "attempts", "folder")
@@ -27,6 +27,7 @@ def results_table(
     sort: Sequence[str] = (),
     columns: Sequence[str] = (),
     summary: bool = False,
+    by: Sequence[str] = (),
 ) -> Table:
     """`where` selects jobs before they are summarised. `sort` and `columns` come after."""
     jobs = [job for job in record.jobs if include_retired or not job.retired]
@@ -36,10 +37,13 @@ def results_table(
     if where is not None:
         rows = select(where, table.columns)
         table, jobs = take(table, rows), [jobs[row] for row in rows]
-    if summary:
+    if summary or by:
         measures = [*fields, own_name("runtime", parameters)]
         done = [job.status == JobStatus.DONE for job in jobs]
-        table = summarise(table, list(parameters), record.derived, measures, done)
+        if by:
+            table = fold(table, list(only_columns(table, by, "fold by").columns), measures, done)
+        else:
+            table = summarise(table, list(parameters), record.derived, measures, done)
     return only_columns(sorted_table(table, sort), columns)
 
 

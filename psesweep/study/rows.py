@@ -20,6 +20,11 @@ class Rows(Sequence[Row]):
     def _rows(self) -> list[Row]:
         return records(self.table)
 
+    def stream(self) -> Iterator[Row]:
+        """The rows, of which a curve's are read one job at a time and not kept."""
+        for block in self.table.blocks():
+            yield from records(block)
+
     @overload
     def __getitem__(self, index: int) -> Row: ...
     @overload

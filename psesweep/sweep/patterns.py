@@ -29,13 +29,14 @@ class Matcher:
         self._process: subprocess.Popen[str] | None = None
         self._seconds = SECONDS
 
-    def last_matches(self, path: Path, patterns: Sequence[str]) -> list[str | None]:
+    def matches(self, path: Path, patterns: Sequence[str], which: str) -> list[list[str]]:
+        """For each pattern its `first` match, its `last` or `all` of them."""
         seconds = self._seconds + path.stat().st_size / _BYTES_FOR_A_SECOND_MORE
         process = self._process = self._process or _start()
         assert process.stdin
         assert process.stdout
         with suppress(BrokenPipeError):
-            print(json.dumps([str(path), patterns, seconds]), file=process.stdin, flush=True)
+            print(json.dumps([str(path), patterns, which, seconds]), file=process.stdin, flush=True)
         if (line := process.stdout.readline()).endswith("\n"):
             if isinstance(answer := json.loads(line), str):
                 raise OSError(0, answer)

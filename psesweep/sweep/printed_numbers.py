@@ -3,6 +3,7 @@
 import re
 
 from psesweep.model.spelling import as_number
+from psesweep.model.table import Cell
 
 _WRAPPED = re.compile(
     r"(?:(?:np|numpy)\.(?:u?int\d+|float\d+|longdouble)|(?:np\.)?array|tensor|Array|Decimal"
@@ -22,6 +23,12 @@ _HEXADECIMAL = re.compile(r"[+-]?0x[01](\.[0-9a-f]+)?p[+-]\d{1,4}", re.IGNORECAS
 _INFINITE = re.compile(r"([+-]?)(?:\.?inf|infinity|1\.#inf0*)", re.IGNORECASE)
 _UNDEFINED = re.compile(r"[+-]?(?:\.?nan(?:\(\w*\))?|nanq|1\.#(?:ind|[qs]nan)0*)", re.IGNORECASE)
 _LONGEST = 400
+_TRUTHS = {"true": True, "false": False, "np.true_": True, "np.false_": False}
+
+
+def printed_cell(text: str) -> Cell:
+    number = printed_number(text)
+    return _TRUTHS.get(text.lower(), text or None) if number is None else number
 
 
 def printed_number(text: str) -> int | float | None:

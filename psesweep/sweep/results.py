@@ -3,51 +3,74 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from psesweep.errors import InputError
+from psesweep.model.curves import CurveSource, Matches
 from psesweep.model.record import Reading
 from psesweep.model.spelling import as_number, quoted
 from psesweep.model.sweep import STDOUT_FILE, Source
 from psesweep.model.table import Cell
+from psesweep.sweep.computed import Computed
 from psesweep.sweep.document import Text
 from psesweep.sweep.patterns import Matcher, OutOfTimeError
 from psesweep.sweep.printed_numbers import printed_number
+from psesweep.sweep.result_files import KEEP_IT_SMALL, Fields, Part, read_fields
 from psesweep.sweep.results_schema import ResultFile
-from psesweep.sweep.yaml_reader import parse_yaml
-from psesweep.tables import parse_table, read_text
 from psesweep.templating import TextTemplate, safe_path
 
-_MAX_FILE_MIB = 16
-_MAX_LOG_BYTES = 64 * 2**20
 _MAX_FIELDS = 10_000
 _MAX_RESULT_MIB = 1
-_TRUTHS = {"true": True, "false": False, "np.true_": True, "np.false_": False}
-_NUMPY_TAG = re.compile(r"!!python/\S*numpy")
-_KEEP_IT_SMALL = "Have the job write its figures to a small file of their own, and name that."
-
-Fields = Iterator[tuple[str, Cell]]
 
 
 class ResultReader:
+    """Its `digest` covers what is stored, and so neither the curves nor `computed`."""
+
     def __init__(self, parts: Sequence[ResultFile], computed: Mapping[Text, Text]) -> None:
-        self.files = tuple(p.file.source if p.file else Source(STDOUT_FILE) for p in parts)
+        self.files = tuple(map(_file, parts))
         self.templates = [TextTemplate(file) for file in self.files]
-        self._patterns = [{str(n): _checked(p) for n, p in part.patterns.items()} for part in parts]
+        self._parts = [
+            Part(template, {str(n): _checked(p) for n, p in part.patterns.items()}, part.match)
+            for part, template in zip(parts, self.templates, strict=True)
+            if not part.curve
+        ]
         for file in self.files:
             safe_path(file.text, file)
-        self.definition = json.dumps([[part.file, part.patterns] for part in parts])
+        self.has_fields = bool(self._parts)
+        self.curves = _curves(parts)
+        self._lists = [name for curve in self.curves for name in curve.fields]
+        self._matched = [name for part in self._parts for name in part.patterns]
+        self._computed = Computed(computed)
+        self._computed.refuse(self._matched, "a field of 'results'")
+        # The default `match` is left out, as in the digests that studies have stored.
+        self.definition = json.dumps(
+            [[p.file, p.patterns] + [p.match] * (p.match != "last") for p in parts if not p.curve]
+        )
         self.digest = hashlib.sha256(self.definition.encode()).hexdigest()
+
+    def check(self, parameters: Collection[str]) -> list[str]:
+        """Warns of unknown names in `computed`, unless a file is read whole and may hold any."""
+        self._computed.refuse(parameters, "a parameter")
+        if not all(part.patterns for part in self._parts):
+            return []
+        fields = [*self._matched, *(f"result.{name}" for name in self._matched)]
+        return list(self._computed.unknown_names([*fields, *parameters]))
+
+    def completed(self, reading: Reading, values: Callable[[], Mapping[str, str]]) -> Reading:
+        """A stored reading as the table shows it: with its lists as such, and `computed`."""
+        if self._lists:
+            lists = {n: Matches(text) for n in self._lists if (text := reading.fields.get(n))}
+            reading = reading._replace(fields={**reading.fields, **lists})
+        return self._computed.added_to(reading, values()) if self._computed.names else reading
 
     def reading(self, folder: Path, values: Mapping[str, str], matcher: Matcher) -> Reading:
         result: dict[str, Cell] = {}
-        for template, patterns in zip(self.templates, self._patterns, strict=True):
-            name = template.source.text
+        for part in self._parts:
+            name = part.template.source.text
             try:
-                name = safe_path(template.render(values), template.source)
-                _gather(_fields(folder / name, patterns, matcher), result)
+                name = safe_path(part.template.render(values), part.template.source)
+                _gather(read_fields(folder / name, part, matcher), result)
             except InputError as error:
                 line = error.line if error.file == folder / name else None
                 cause = str(InputError(error.cause, name, line))
@@ -56,7 +79,7 @@ class ResultReader:
                 cause = f"cannot read it: {error.strerror}. Check its permissions."
                 return Reading({}, f"{name}: {cause}", final=False)
             except (ValueError, RecursionError):
-                cause = f"it is too large or too deeply nested. {_KEEP_IT_SMALL}"
+                cause = f"it is too large or too deeply nested. {KEEP_IT_SMALL}"
                 return Reading({}, f"{name}: {cause}", final=False)
         return _within_limit(result)
 
@@ -79,11 +102,30 @@ def with_numbers(fields: Mapping[str, Cell]) -> dict[str, Cell]:
     return {**fields, **numbers}
 
 
-def _sources(definition: str) -> tuple[dict[str, tuple[str, str]], set[str]]:
-    """The file and pattern of each field that has a pattern, and the files that are read whole."""
+def _file(part: ResultFile) -> Source:
+    named = part.curve or part.file
+    return named.source if named else Source(STDOUT_FILE)
+
+
+def _curves(parts: Sequence[ResultFile]) -> list[CurveSource]:
+    """Each table, and for each other file the fields that have `match: all`."""
+    curves, lists = [], dict[str, tuple[str, ...]]()
+    for part in parts:
+        file = _file(part).text
+        if part.curve:
+            curves.append(CurveSource(file, file, columns=tuple(map(str, part.columns))))
+        elif part.match == "all":
+            lists[file] = (*lists.get(file, ()), *map(str, part.patterns))
+    return curves + [CurveSource(file, file, fields) for file, fields in lists.items()]
+
+
+def _sources(definition: str) -> tuple[dict[str, tuple[str, ...]], set[str]]:
+    """How each field that has a pattern is read, and the files that are read whole."""
     parts = json.loads(definition)
-    patterns = {name: (file, text) for file, named in parts for name, text in named.items()}
-    return patterns, {file for file, named in parts if not named}
+    patterns = {
+        name: (file, text, *match) for file, named, *match in parts for name, text in named.items()
+    }
+    return patterns, {file for file, named, *_ in parts if not named}
 
 
 def _within_limit(result: dict[str, Cell]) -> Reading:
@@ -128,103 +170,10 @@ def _gather(fields: Fields, result: dict[str, Cell]) -> None:
         if name in result:
             raise InputError(f"the field {quoted(name)} is given twice. Rename one.")
         if len(result) == _MAX_FIELDS:
-            raise InputError(f"it has more than {_MAX_FIELDS:,} fields. {_KEEP_IT_SMALL}")
+            raise InputError(f"it has more than {_MAX_FIELDS:,} fields. {KEEP_IT_SMALL}")
         result[_storable(name)] = _storable(value) if isinstance(value, str) else value
 
 
 def _storable(text: str) -> str:
     """JSON can spell half a character, which nothing else can hold."""
     return text.encode(errors="backslashreplace").decode()
-
-
-def _fields(path: Path, patterns: Mapping[str, str], matcher: Matcher) -> Fields:
-    if not path.is_file():
-        raise InputError("the job wrote no such file. Check the name under 'results'.")
-    if patterns:
-        return _matched(path, patterns, matcher)
-    text = read_text(path, _MAX_FILE_MIB)
-    if not text.strip():
-        raise InputError("it is empty. See the job's standard error, in job.stderr.")
-    suffix = path.suffix.lower()
-    if suffix in (".csv", ".tsv"):
-        return _only_row(text, path)
-    is_json = suffix == ".json" or (suffix not in (".yaml", ".yml") and text.lstrip()[0] == "{")
-    document = _json(text, path) if is_json else _typed(_yaml(text, path))
-    if not isinstance(document, dict):
-        raise InputError(
-            'it holds no object of names and values. Write one, such as {"y": 1}, '
-            "or pick the values out with 'patterns'."
-        )
-    return _flattened(document, "")
-
-
-def _json(text: str, path: Path) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        advice = "Write it with a JSON library, or pick the values out with 'patterns'."
-        cause = f"it is not valid JSON ({error.msg}). {advice}"
-        raise InputError(cause, path, error.lineno) from None
-
-
-def _yaml(text: str, path: Path) -> Any:
-    try:
-        return parse_yaml(text, path)
-    except InputError as error:
-        if _NUMPY_TAG.search(text):
-            cause = (
-                "it holds NumPy values, which yaml.dump saves as Python objects. Convert them "
-                "first, with float(x) or x.tolist(), and write with yaml.safe_dump."
-            )
-        elif "!!python/" in text:
-            cause = "it holds YAML tags for Python objects. Write it with yaml.safe_dump."
-        else:
-            raise
-        raise InputError(cause, path, error.line) from None
-
-
-def _typed(node: Any) -> Any:
-    if isinstance(node, dict):
-        return {str(key): _typed(value) for key, value in node.items()}
-    if isinstance(node, list):
-        return [_typed(item) for item in node]
-    if node is None or node.is_null:
-        return None
-    return str(node) if node.style else _cell(str(node))
-
-
-def _flattened(document: dict[str, Any], prefix: str) -> Fields:
-    for key, value in document.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            is_list = isinstance(value, list)
-            yield prefix + key, json.dumps(value, ensure_ascii=False) if is_list else value
-
-
-def _only_row(text: str, path: Path) -> Fields:
-    sheet = parse_table(text, path)
-    if len(sheet) != 1:
-        raise InputError(
-            f"it needs a header and one row, but has {len(sheet):,} rows. Have the job write "
-            "one, or pick the values out with 'patterns'."
-        )
-    return ((name, _cell(cells[0])) for name, cells in sheet.columns.items())
-
-
-def _matched(path: Path, patterns: Mapping[str, str], matcher: Matcher) -> Fields:
-    if path.stat().st_size > _MAX_LOG_BYTES:
-        limit = f"{_MAX_LOG_BYTES >> 20} MiB"
-        raise InputError(f"it is larger than the limit of {limit}. {_KEEP_IT_SMALL}")
-    found = matcher.last_matches(path, list(patterns.values()))
-    if all(last is None for last in found):
-        raise InputError(
-            f"nothing matches the pattern for {' or '.join(patterns)}. Compare it with the file; "
-            "correcting it runs no job again."
-        )
-    return zip(patterns, (_cell((last or "").strip()) for last in found), strict=True)
-
-
-def _cell(text: str) -> Cell:
-    number = printed_number(text)
-    return _TRUTHS.get(text.lower(), text or None) if number is None else number

@@ -2,10 +2,15 @@
 
 # ruff: noqa: RUF012 - pydantic copies the defaults
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
+from pydantic import model_validator
+
+from psesweep.model.spelling import quoted
 from psesweep.sweep.document import Text
 from psesweep.sweep.fields import Key, Section, Several, Shorthand, Words
+
+Match = Literal["first", "last", "all"]
 
 
 class ResultFile(Section):
@@ -14,7 +19,28 @@ class ResultFile(Section):
     file: Words | None = None
     """The default is the job's standard output."""
     patterns: dict[Key, Words] = {}
-    """For each column, a regular expression with one group. The last match counts."""
+    """For each column, a regular expression with one group."""
+    match: Match = "last"
+    """Which match of each pattern counts. With all, the field is a list, and also a curve."""
+    curve: Words | None = None
+    """In place of `file`: a table of many rows, as CSV or in columns between blanks."""
+    columns: Several[Words] = []
+    """Names for the curve's columns, in place of its header."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.curve and (self.file or self.patterns):
+            raise ValueError(
+                "'curve' names a table by itself, so give 'file' and 'patterns' an entry of their "
+                "own. For a curve from a log, write 'patterns' with 'match: all'"
+            )
+        if "match" in self.model_fields_set and not self.patterns:
+            raise ValueError("'match' is for 'patterns'. Add them to this entry, or remove it")
+        if self.columns and not self.curve:
+            raise ValueError("'columns' is for a 'curve'. Add one to this entry, or remove it")
+        if twice := [name for name in self.columns if self.columns.count(name) > 1]:
+            raise ValueError(f"'columns' has {quoted(twice[0])} twice. Give each its own name")
+        return self
 
 
 def _result_file(node: Any) -> Any:

@@ -1,6 +1,7 @@
 """Reading tables as people save them, and writing them."""
 
 from psesweep.tables.columns import job_columns, own_name, records, take
+from psesweep.tables.curves import CurveFile
 from psesweep.tables.files import read_text, replacing
 from psesweep.tables.reading import MAX_TABLE_MIB, Sheet, parse_table, read_table
 from psesweep.tables.writing import (
@@ -14,6 +15,7 @@ from psesweep.tables.writing import (
 
 __all__ = [
     "MAX_TABLE_MIB",
+    "CurveFile",
     "Sheet",
     "job_columns",
     "json_safe",

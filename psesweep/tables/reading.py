@@ -89,7 +89,7 @@ def parse_table(text: str, file: Path, expected: Collection[str] = ()) -> Sheet:
         elif any(cells) and not (place == 0 and _counts_rows(cells)):
             cause = f"column {place + 1} has values but no name in the header."
             raise sheet.error(f"{cause} Name it, or remove it.")
-    _settle_commas(sheet, layout.separator, in_quotes)
+    settle_commas(sheet, layout.separator, in_quotes)
     _settle_totals(sheet)
     return sheet
 
@@ -177,7 +177,7 @@ def _counts_rows(cells: Sequence[str]) -> bool:
     return all(cell.isdigit() for cell in cells) and len(set(cells)) == len(cells)
 
 
-def _settle_commas(sheet: Sheet, separator: str, in_quotes: set[str]) -> None:
+def settle_commas(sheet: Sheet, separator: str, in_quotes: set[str]) -> None:
     if separator == ";":
         sheet.columns = {name: decimals.ungrouped(cells) for name, cells in sheet.columns.items()}
     commas = decimals.comma_numbers(sheet.columns)

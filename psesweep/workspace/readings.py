@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -56,8 +56,13 @@ class Readings:
             yield from self.of(attempts)
 
     def of(self, attempts: Iterable[Attempt]) -> Iterator[tuple[Attempt, Reading]]:
+        """In any order, with the `computed` fields."""
+        for attempt, reading in self.as_read(attempts):
+            yield attempt, self._reader.completed(reading, partial(self._values, attempt.key.job))
+
+    def as_read(self, attempts: Iterable[Attempt]) -> Iterator[tuple[Attempt, Reading]]:
         """In any order. What it gives has been stored, if the study can be written."""
-        if not self._reader.files:
+        if not self._reader.has_fields:
             yield from ((attempt, Reading({})) for attempt in attempts)
             return
         unread: list[tuple[Attempt, Reading | None]] = []

@@ -129,9 +129,11 @@ def test_a_summary_covers_each_points_done_replicates():
         "y.mean": pytest.approx(statistics.mean(values), abs=1e-6),
         "y.std": pytest.approx(statistics.stdev(values)),
         "y.count": 3,
+        "y.ci95": pytest.approx(4.302653 * statistics.stdev(values) / math.sqrt(3)),
         "runtime.mean": 10,
         "runtime.std": 0,
         "runtime.count": 5,
+        "runtime.ci95": 0,
     }
     assert (single["y.mean"], single["y.std"], single["y.count"]) == (4, None, 1)
     assert (failed["y.mean"], failed["y.std"], failed["y.count"]) == (None, None, 0)
@@ -149,3 +151,14 @@ def test_a_summary_folds_a_seed_parameter_and_what_is_derived_from_it():
 def test_where_comes_before_a_summary_and_sorting_after():
     jobs = [job({"x": x}, {"y": x * y}) for x in (1, 2) for y in (1, 3, 100)]
     assert column("y.mean", jobs, where="y < 50", summary=True, sort=["-y.mean"]) == [4, 2]
+
+
+def test_by_folds_over_all_other_parameters():
+    jobs = [job({"a": a, "b": b}, {"y": a * b, "big": b > 1}) for a in (1, 2) for b in (1, 2, 6)]
+    first, second = rows([*jobs, failed_job({"a": 1, "b": 9})], by=["a"])
+    assert list(first)[:5] == ["a", "y.mean", "y.std", "y.count", "y.ci95"]
+    assert (first["y.mean"], first["y.count"], second["y.mean"]) == (3, 3, 6)
+    assert first["y.ci95"] == pytest.approx(6.5724, abs=1e-4)
+    assert column("y.count", jobs, by=["big,a"], sort=["-y.mean"]) == [2, 2, 1, 1]
+    with pytest.raises(InputError, match="no column 'c' to fold by"):
+        rows(jobs, by=["c"])

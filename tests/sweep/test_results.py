@@ -8,8 +8,10 @@ import numpy
 import pytest
 import yaml
 
+from psesweep.errors import InputError
+from psesweep.model.record import Reading
 from psesweep.sweep import Matcher
-from psesweep.sweep.pattern_worker import last_match
+from psesweep.sweep.pattern_worker import find_all
 from psesweep.sweep.printed_numbers import printed_number
 
 X = "parameters: {x: [1]}\n"
@@ -159,5 +161,75 @@ def test_the_quick_search_finds_what_findall_does():
     for lead, rest in product(leads, ("", "a", " ", "$", r"\b", "1a?", "(?=a)", "|b")):
         for _ in range(30):
             text = "".join(chance.choices("aab11 \n", k=12))
-            expected = re.findall(lead + rest, text, re.MULTILINE) or [None]
-            assert last_match(lead + rest, text) == expected[-1], (lead + rest, text)
+            expected = re.findall(lead + rest, text, re.MULTILINE)
+            assert list(find_all(lead + rest, text)) == expected, (lead + rest, text)
+
+
+@pytest.mark.parametrize(
+    ("match", "found"), [("first", 1), ("last", "x"), ("all", '[1, 2.0, "x"]')]
+)
+def test_match_picks_among_a_patterns_matches(read, match, found):
+    key = rf"{{patterns: {{e: 'E = (\S+)', none: 'F(.)'}}, match: {match}}}"
+    assert read(key, {"job.stdout": "E = 1\nE = 0.2D+01\nE = x\n"}) == {"e": found, "none": None}
+
+
+def test_only_what_is_stored_changes_the_digest(define):
+    def reader(key):
+        return define(f"{X}results: {key}").results
+
+    last = reader("{patterns: {y: '(.)'}}")
+    assert last.definition == '[[null, {"y": "(.)"}]]'
+    more = reader("[{patterns: {y: '(.)'}, match: last}, {curve: c.csv}]\ncomputed: {z: 2 * y}")
+    assert more.digest == last.digest
+    assert [file.text for file in more.files] == ["job.stdout", "c.csv"]
+    first = reader("{patterns: {y: '(.)'}, match: first}")
+    assert first.digest != last.digest
+    assert first.unchanged_fields(last.definition, {"y": 1}) == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("results: {file: r.json, match: all}", "'match' is for 'patterns'"),
+        ("results: {patterns: {y: '(.)'}, match: al}", "Did you mean 'all'"),
+        ("results: {curve: c.csv, file: r.json}", "an entry of their own"),
+        ("results: {file: c.csv, columns: [a]}", "'columns' is for a 'curve'"),
+        ("results: {curve: ../c.csv}", "outside the job's folder"),
+        ("computed: {a: b + 1, b: a}", "computed from itself"),
+        ("computed: {a: y ^ 2}", r"write \*\* for a power"),
+        ("computed: {y: 1}\nresults: {patterns: {y: '(.)'}}", "'y' is already a field"),
+    ],
+)
+def test_mistakes_are_refused_with_their_line(define, text, cause):
+    with pytest.raises(InputError, match=rf"line \d.*{cause}"):
+        define(X + text)
+
+
+def test_computed_is_checked_against_the_names_that_are_known(define):
+    reader = define(X + "results: {patterns: {load: '(.)'}}\ncomputed: {a: lod / x}").results
+    [warning] = reader.check(["x"])
+    assert "Did you mean 'load'" in warning
+    with pytest.raises(InputError, match="'a' is already a parameter"):
+        reader.check(["a"])
+    assert define(X + "results: r.json\ncomputed: {a: lod / x}").results.check(["x"]) == []
+
+
+@pytest.mark.parametrize(
+    ("formulas", "computed", "cause"),
+    [
+        ("{b: a + 1, a: y / x}", {"b": 4, "a": 3}, None),
+        ("{a: result.x * E, b: x, c: y > 1}", {"a": 70, "b": 2, "c": True}, None),
+        ("{a: 'r[-1] / r[0]', b: len(r), c: min(r)}", {"a": 0.25, "b": 3, "c": 1}, None),
+        ("{a: gap + 1}", {"a": None}, None),
+        ("{a: y / (x - 2), b: y}", {"a": None, "b": 6}, "'a'.*y = '6', x = '2'"),
+        ("{a: gapp + 1}", {"a": None}, "Did you mean 'gap'"),
+        ("{y: x}", {}, "and so has the result"),
+    ],
+)
+def test_computed_fields_follow_from_results_and_parameters(define, formulas, computed, cause):
+    key = "[r.json, {patterns: {r: '(.)'}, match: all}]"
+    reader = define(f"{X}results: {key}\ncomputed: {formulas}").results
+    stored = {"y": 6, "x": 7, "E": 10, "gap": None, "r": "[8, 1, 2]"}
+    reading = reader.completed(Reading(stored), lambda: {"x": "2"})
+    assert list(reading.fields.items()) == [*stored.items(), *computed.items()]
+    assert re.search(cause, reading.error) if cause else reading.error is None
