@@ -68,7 +68,7 @@ class Design:
 
 
 def find_design(parameters: Mapping[str, Sequence[str]], jobs: int) -> Design:
-    factors = [_factor(name, column) for name, column in parameters.items()]
+    factors = [as_factor(name, column) for name, column in parameters.items()]
     factors = [factor for factor in factors if len(factor.places) > 1]
     point = np.zeros(jobs, dtype=np.int64)
     for factor in factors:
@@ -78,7 +78,7 @@ def find_design(parameters: Mapping[str, Sequence[str]], jobs: int) -> Design:
     return Design(_merge_settled(factors), point)
 
 
-def _factor(name: str, column: Sequence[str]) -> Factor:
+def as_factor(name: str, column: Sequence[str]) -> Factor:
     return _numeric_factor(name, column) or _categorical_factor(name, column)
 
 

@@ -21,12 +21,20 @@ _MOST_DOTS = 2000
 _ACROSS_INCHES, _UP_INCHES = 3.9, 2.8
 
 
-def heat_map(response: Response, ranked: Sequence[Factor]) -> Chart | None:
-    """Over the two foremost parameters: cells for a grid, and coloured dots for a small sample."""
+def heat_map_axes(ranked: Sequence[Factor]) -> tuple[Factor, Factor] | None:
+    """The two foremost parameters: across, and up."""
     usable = [f for f in ranked if f.numeric or len(f.places) <= _MOST_CELLS_A_SIDE]
     if len(usable) < 2:
         return None
     across, up = sorted(usable[:2], key=lambda factor: (not factor.numeric, -len(factor.places)))
+    return across, up
+
+
+def heat_map(response: Response, ranked: Sequence[Factor]) -> Chart | None:
+    """Cells for a grid, and coloured dots for a small sample."""
+    if not (pair := heat_map_axes(ranked)):
+        return None
+    across, up = pair
     [axes] = figures.panels(figures.PAGE_INCHES / 2, 3.4)
     if across.scattered and up.scattered and len(response.point_rows) <= _MOST_DOTS:
         drawn = _draw_dots(axes, response, across, up)

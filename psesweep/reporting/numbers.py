@@ -2,13 +2,22 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from psesweep.model.arrays import Floats
+from psesweep.model.table import Cell
+from psesweep.reporting.cells import as_float
 
 LARGEST = 1e100
 """Beyond this a value is left off the charts, whose squares and margins would overflow."""
+
+
+def as_floats(cells: Sequence[Cell]) -> Floats:
+    """NaN for each cell that a chart cannot show."""
+    numbers = np.array([cell if type(cell) is float else as_float(cell) for cell in cells])
+    return np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)
 
 
 def short_number(value: float, digits: int = 4) -> str:

@@ -1,44 +1,75 @@
-"""The report: one HTML page that needs no other file and runs no script."""
+"""The report: one HTML page that needs no other file and no network."""
 
+import base64
+import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from psesweep.model.attempts import JobStatus
 from psesweep.model.record import FailureGroup, StudyRecord
 from psesweep.model.table import Cell, Table
 from psesweep.model.wording import counted, duration
 from psesweep.reporting import figures, learning, results_section, usage
+from psesweep.reporting.curve_charts import CurveChart
 from psesweep.reporting.numbers import short_number
 from psesweep.reporting.results import results_notices, results_table
+from psesweep.reporting.sections import Section
 from psesweep.tables import own_name
 
 _JOBS_LISTED = 200
 _COLUMNS_LISTED = 40
+_SCRIPTS = ("scales.js", "elements.js", "charts.js")
 
 
-def render_page(record: StudyRecord, failures: list[FailureGroup]) -> str:
+def render_page(
+    record: StudyRecord,
+    failures: list[FailureGroup],
+    curves: Sequence[CurveChart] = (),
+    notices: Sequence[str] = (),
+    after_results: Sequence[Section] = (),
+) -> str:
+    """`notices` join those about the results table."""
     with figures.style():
-        drawn = {
+        results = {
             "results": results_section.build(record),
+            "curves": curves,
+            "notices": [*results_notices(record), *notices],
+            "first_jobs": _first_jobs(record),
+        }
+        scheduling = {
             "usage": usage.measure(record),
             "predictions": learning.predictions(record),
+            "trails": learning.trail_grid(record),
         }
+    sections = [
+        Section("results", "Results", "results.html.j2", results),
+        *after_results,
+        Section("failures", "Failures", "failures.html.j2", {"failures": failures}),
+        Section("provenance", "Provenance", "provenance.html.j2", {"version": version("psesweep")}),
+        Section("scheduling", "Scheduling", "scheduling.html.j2", scheduling),
+    ]
+    template = _environment().get_template
     counts = Counter(job.status for job in record.jobs)
-    page = _environment().get_template("page.html.j2")
-    return page.render(
-        drawn,
+    folder = files("psesweep") / "templates" / "report"
+    script = "\n".join((folder / name).read_text("utf-8") for name in _SCRIPTS)
+    return template("page.html.j2").render(
         record=record,
+        sections=sections,
+        contents={
+            s.id: Markup(template(s.template).render(s.context, record=record)) for s in sections
+        },
         counts={status.value: counts[status] for status in JobStatus if counts[status]},
-        notices=results_notices(record),
-        failures=failures,
-        trails=learning.trail_grid(record),
-        first_jobs=_first_jobs(record),
         written=datetime.fromtimestamp(record.time, UTC).astimezone(),
-        version=version("psesweep"),
+        script=Markup(script),
+        # The browser runs no other script, so none that a user's text might carry.
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
@@ -50,6 +81,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters |= {
         "counted": counted,
         "duration": duration,

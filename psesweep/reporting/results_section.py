@@ -1,7 +1,7 @@
 """The report's results section: what each field holds, and charts of the numeric ones."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,16 +12,17 @@ from psesweep.model.record import JobRecord, StudyRecord
 from psesweep.model.table import Cell
 from psesweep.reporting import trends
 from psesweep.reporting.axes import level_label
-from psesweep.reporting.cells import as_float
 from psesweep.reporting.chart import Chart
 from psesweep.reporting.effects import Importance, importance
+from psesweep.reporting.explorer import Explorer, build_explorer
 from psesweep.reporting.factors import Design, Factor, find_design
 from psesweep.reporting.heat_map import heat_map
-from psesweep.reporting.numbers import LARGEST, digits_to_tell_apart, short_number
+from psesweep.reporting.numbers import LARGEST, as_floats, digits_to_tell_apart, short_number
 from psesweep.reporting.response import Response
 from psesweep.reporting.summary import REPLICATING
 
 _MOST_CHARTED = 8
+_MOST_OFFERED = 40
 _MOST_LISTED = 200
 _COMMONEST = 4
 _NOTABLE_SHARE = 0.005
@@ -71,41 +72,65 @@ class ResultsSection:
     unlisted: int
     charted: Sequence[FieldCharts]
     uncharted: int
+    explorer: Explorer | None
+
+
+def charted_jobs(record: StudyRecord) -> list[JobRecord | None]:
+    """The done jobs, or the stale ones if none is done, with None in each other job's place."""
+    any_done = any(job.status == JobStatus.DONE for job in record.jobs)
+    wanted = JobStatus.DONE if any_done else JobStatus.STALE
+    return [job if job.status == wanted and job.accepted else None for job in record.jobs]
+
+
+def parameters_of(jobs: Sequence[JobRecord]) -> dict[str, list[str]]:
+    names = [name for job in jobs[:1] for name in job.parameters if name not in REPLICATING]
+    return {name: [job.parameters[name] for job in jobs] for name in names}
+
+
+def design_of(
+    parameters: Mapping[str, Sequence[str]], derived: Collection[str], jobs: int
+) -> Design:
+    return find_design({n: cells for n, cells in parameters.items() if n not in derived}, jobs)
 
 
 def build(record: StudyRecord) -> ResultsSection:
-    stale = not any(job.status == JobStatus.DONE for job in record.jobs)
-    wanted = JobStatus.STALE if stale else JobStatus.DONE
-    accepted = [job if job.status == wanted and job.accepted else None for job in record.jobs]
+    accepted = charted_jobs(record)
     names = list(dict.fromkeys(name for job in accepted if job for name in job.result))
     cells = {
         name: [job.result.get(name) if job else None for job in accepted]
         for name in names[:_MOST_LISTED]
     }
-    numbers = {name: _numbers(column) for name, column in cells.items()}
+    numbers = {name: as_floats(column) for name, column in cells.items()}
     varying = [name for name, column in numbers.items() if _varies(column)]
-    drawn = {name: numbers[name] for name in varying[:_MOST_CHARTED]}
-    if _varies(runtimes := _numbers(list(map(_runtime, accepted)))):
-        drawn["job runtime (s)"] = runtimes
-    jobs = sum(job is not None for job in accepted)
-    design = _design(record)
+    offered = {name: numbers[name] for name in varying[:_MOST_OFFERED]}
+    if _varies(runtimes := as_floats(list(map(_runtime, accepted)))):
+        offered["job runtime (s)"] = runtimes
+    parameters = parameters_of(record.jobs)
+    design = design_of(parameters, record.derived, len(record.jobs))
+    responses = [Response(name, column, design) for name, column in offered.items()]
+    uncharted = varying[_MOST_CHARTED:]
     return ResultsSection(
-        jobs=jobs,
-        stale=stale and jobs > 0,
+        jobs=sum(job is not None for job in accepted),
+        stale=any(job and job.status == JobStatus.STALE for job in accepted),
         fields=[_field(name, cells[name], numbers[name]) for name in cells],
         unlisted=len(names) - len(cells),
-        charted=[_charts(Response(name, column, design)) for name, column in drawn.items()],
-        uncharted=len(varying[_MOST_CHARTED:]),
+        charted=[_charts(response) for response in responses if response.name not in uncharted],
+        uncharted=len(uncharted),
+        explorer=_explorer(responses, parameters),
     )
+
+
+def _explorer(
+    responses: Sequence[Response], parameters: Mapping[str, Sequence[str]]
+) -> Explorer | None:
+    if not responses or not responses[0].design.factors:
+        return None
+    ranked = [factor for factor, _ in importance(responses[0]).shares]
+    return build_explorer(responses, ranked, parameters)
 
 
 def _runtime(job: JobRecord | None) -> float | None:
     return job.accepted.runtime if job and job.accepted else None
-
-
-def _numbers(column: Sequence[Cell]) -> Floats:
-    numbers = np.array([cell if type(cell) is float else as_float(cell) for cell in column])
-    return np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)
 
 
 def _varies(numbers: Floats) -> bool:
@@ -124,13 +149,6 @@ def _field(name: str, cells: Sequence[Cell], numbers: Floats) -> Field:
     others = Counter(str(cell) for cell in unknown if cell is not None)
     commonest = others.most_common(_COMMONEST)
     return Field(name, len(known), statistics, commonest, len(others) - len(commonest))
-
-
-def _design(record: StudyRecord) -> Design:
-    ignored = record.derived | REPLICATING
-    names = [name for job in record.jobs[:1] for name in job.parameters if name not in ignored]
-    columns = {name: [job.parameters[name] for job in record.jobs] for name in names}
-    return find_design(columns, len(record.jobs))
 
 
 def _charts(response: Response) -> FieldCharts:

@@ -23,12 +23,17 @@ _MOST_MARKERS = 25
 _MOST_PLACES = 400
 
 
-def lines(response: Response, ranked: Sequence[Factor]) -> Chart | None:
+def line_layout(ranked: Sequence[Factor]) -> tuple[Factor, Factor | None, Factor | None]:
     """Along the foremost parameter: a line for each level of the next, a panel for a third."""
     along = next((f for f in ranked if f.numeric and len(f.places) > 2), ranked[0])
     others = [f for f in ranked if f is not along and not f.scattered]
     series = next((f for f in others if f.numeric or len(f.places) <= _MOST_LINES), None)
     facet = next((f for f in others if f is not series and len(f.places) <= _MOST_FACETS), None)
+    return along, series, facet
+
+
+def lines(response: Response, ranked: Sequence[Factor]) -> Chart | None:
+    along, series, facet = line_layout(ranked)
     if series is None and len(ranked) > 1:
         return None
     facets, subsets = _subsets(facet, response), _subsets(series, response)

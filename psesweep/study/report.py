@@ -4,22 +4,26 @@ from contextlib import suppress
 from pathlib import Path
 
 from psesweep.errors import InputError
+from psesweep.model.record import StudyRecord
+from psesweep.model.wording import counted
 from psesweep.reporting import results_notices
+from psesweep.reporting.curve_charts import MOST_CURVES, CurveChart, curve_chart, jobs_to_draw
+from psesweep.reporting.page import render_page
 from psesweep.study.explain import all_failures
 from psesweep.tables import replacing
+from psesweep.workspace.curves import Curves
 from psesweep.workspace.record import read_record
 from psesweep.workspace.workspace import Workspace
 
 
 def report(workspace: Workspace, path: Path | None = None) -> Path:
     """Returns where the page is: by default in the study's folder, clear of the jobs' inputs."""
-    from psesweep.reporting.page import render_page
-
     if path and path.suffix.lower() in (".pdf", ".png", ".svg"):
         raise InputError("the report is an HTML page. For a PDF, print it from a browser.", path)
     record = read_record(workspace, brief=True)
-    page = render_page(record, all_failures(workspace, record))
-    for notice in results_notices(record):
+    curves, notices = _curve_charts(workspace, record)
+    page = render_page(record, all_failures(workspace, record), curves, notices)
+    for notice in (*results_notices(record), *notices):
         workspace.notify(notice)
     if path is None:
         path = record.folder / "report.html"
@@ -28,3 +32,22 @@ def report(workspace: Workspace, path: Path | None = None) -> Path:
     with replacing(path) as stream:
         stream.write(page.encode(errors="backslashreplace"))
     return path
+
+
+def _curve_charts(workspace: Workspace, record: StudyRecord) -> tuple[list[CurveChart], list[str]]:
+    """With notices about the jobs that have no rows, among those that would be drawn."""
+    sources, jobs = workspace.definition.results.curves, jobs_to_draw(record)
+    charts, notices = [], []
+    for source in sources[:MOST_CURVES]:
+        curves = Curves(workspace, source)
+        drawn = [curve_chart(record, source.name, curves.of(jobs), len(sources[:MOST_CURVES]))]
+        if not any(drawn) and len(source.fields) > 1:  # their matches may not pair off
+            fields = source.fields[:MOST_CURVES]
+            apart = (Curves(workspace, source._replace(fields=(field,))) for field in fields)
+            drawn = [curve_chart(record, source.name, each.of(jobs), len(fields)) for each in apart]
+        charts += [chart for chart in drawn if chart]
+        # A reader on another machine has no use for this one's paths.
+        notices += [text.replace(f"{record.folder}/", "") for text in curves.notices()]
+    if undrawn := len(sources[MOST_CURVES:]):
+        notices.append(f"The report leaves out the last {counted(undrawn, 'curve')}.")
+    return charts, notices

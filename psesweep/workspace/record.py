@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from psesweep.model.attempts import Attempt
+from psesweep.model.curves import Matches
 from psesweep.model.jobs import StoredJob
 from psesweep.model.record import JobRecord, Reading, StudyRecord
 from psesweep.model.table import Cell
@@ -26,7 +27,8 @@ def read_record(
 ) -> StudyRecord:
     """So that memory follows the table, only the result columns `asked_for` are sure to be whole.
 
-    The others are left out or, if `brief`, have their long texts cut. By default all are whole.
+    The others are left out or, if `brief`, have their long texts cut and their lists of matches
+    left out. By default all are whole.
     """
     jobs, ledger = workspace.jobs, workspace.ledger
     with Store.reading(workspace.folder) as store:
@@ -70,9 +72,11 @@ class _Trim:
         for name, cell in fields.items():
             if _field_of(name) in self._whole:
                 kept[name] = cell
-            elif self._brief:
+            elif self._brief and not isinstance(cell, Matches):
                 kept[name] = cell[:_BRIEF_CHARACTERS] if isinstance(cell, str) else cell
-            elif name not in self._seen:  # it may yet be offered in place of a mistyped name
+            elif (
+                not self._brief and name not in self._seen
+            ):  # it may yet be offered in place of a mistyped name
                 self._seen.add(name)
                 kept[name] = None
         return kept

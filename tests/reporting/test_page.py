@@ -1,8 +1,6 @@
 import dataclasses
 import functools
-import os
-import shutil
-import subprocess
+import re
 from collections import Counter
 from html.parser import HTMLParser
 
@@ -11,6 +9,7 @@ import pytest
 
 from psesweep.model.attempts import JobStatus
 from psesweep.reporting.page import render_page
+from psesweep.reporting.sections import Section
 from tests.reporting import shapes
 from tests.reporting.studies import job, study
 
@@ -29,7 +28,8 @@ class Page(HTMLParser):
         self.attributes += attributes
 
     def handle_data(self, data):
-        self.words += data.split()
+        if self.lasttag != "script":
+            self.words += data.split()
 
 
 @functools.cache
@@ -73,7 +73,8 @@ EXPECTED = {
 def test_any_study_gives_a_page_that_stands_alone(shape):
     page = Page(rendered(shape))
     assert [text for text in EXPECTED[shape] if text not in page.text] == []
-    assert not page.tags.keys() & {"script", "img", "iframe", "object"}
+    assert not page.tags.keys() & {"img", "iframe", "object"}
+    assert page.tags["script"] == 1 + page.attributes.count(("type", "application/json"))
     links = [value for name, value in page.attributes if name in ("href", "src", "xlink:href")]
     assert all(link.startswith(("#", "data:")) for link in links)
     ids = [value for name, value in page.attributes if name == "id"]
@@ -98,24 +99,15 @@ def test_a_result_that_could_not_be_read_is_not_passed_over():
     assert "gave no result fields" not in text
 
 
-@pytest.fixture
-def chromium(tmp_path):
-    names = ("chromium", "chromium-browser", "google-chrome")
-    program = next(filter(None, map(shutil.which, names)), None)
-    if not program:
-        pytest.skip("Chromium is not installed")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync" + " no-sandbox" * (os.geteuid() == 0)
-    command = [program, *(f"--{flag}" for flag in flags.split())]
-    command += [f"--user-data-dir={tmp_path / 'profile'}", "--enable-logging=stderr"]
-
-    def open_page(html, *options):
-        page = tmp_path / "report.html"
-        page.write_text(html, encoding="utf-8")
-        arguments = [*command, *options, page.as_uri()]
-        return subprocess.run(arguments, capture_output=True, text=True, timeout=120, check=True)
-
-    return open_page
+def test_results_come_first_then_added_sections_and_scheduling_last():
+    record, _ = shapes.one_job()
+    added = Section("more", "More & more", "failures.html.j2", {"failures": []})
+    html = render_page(record, [], after_results=[added])
+    order = ["results", "more", "failures", "provenance", "scheduling"]
+    assert (
+        re.findall(r'<section id="(\w+)"', html) == re.findall(r'<a href="#(\w+)"', html) == order
+    )
+    assert "pheromone" not in Page(rendered(shapes.three_parameters)).text.lower()
 
 
 def test_a_browser_draws_the_charts_and_is_refused_nothing(chromium, tmp_path):
@@ -130,6 +122,6 @@ def test_a_browser_draws_the_charts_and_is_refused_nothing(chromium, tmp_path):
 def test_a_browser_takes_hostile_text_for_text(chromium):
     run = chromium(rendered(shapes.hostile), "--dump-dom")
     page = Page(run.stdout)
-    assert page.tags["section"] == 5
-    assert not page.tags.keys() & {"script", "img"}
+    assert (page.tags["section"], page.tags["script"], page.tags["img"]) == (4, 2, 0)
+    assert page.tags["option"] > 20
     assert "CONSOLE" not in run.stderr
