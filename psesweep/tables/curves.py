@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from statistics import mode
 
 from psesweep.errors import InputError
 from psesweep.model.spelling import quoted
@@ -20,7 +21,7 @@ MAX_CURVE_MIB = 64
 INDEX = "index"
 """The name of a first column that has none, as pandas and R write it."""
 
-_COMMENT = re.compile(r"\s*(#+|%+|@|!|//)")
+_COMMENT = re.compile(r"\s*(?!#N/A|#[A-Z/0]+[!?])(#+|%+|@|!|//)")  # not a spreadsheet's #DIV/0!
 _NUMBER = re.compile(
     r"[+−-]?((\d+[.,]?\d*|\.\d+)([eEdDqQ][+-]?\d+|[+-]\d{3})?|nan|inf(inity)?)", re.IGNORECASE
 )
@@ -72,21 +73,20 @@ class CurveFile:
         """A title may hold a number too, so a line that is mainly numbers comes first."""
         with_a_number: list[tuple[int, int]] = []
         for place, line in enumerate(self._lines):
-            if _COMMENT.match(line):
-                continue
-            cells = _split(line, self._separator_of(line))
+            cells = [] if _COMMENT.match(line) else _split(line, self._separator_of(line))
             numbers = [bool(_NUMBER.fullmatch(cell)) for cell in cells]
+            if any(numbers[:1]) or 2 * sum(numbers) > len(numbers):
+                start = place
+                while with_a_number and self._adjoins(with_a_number[-1], start, len(cells)):
+                    start = with_a_number.pop()[0]
+                return start
             if any(numbers):
                 with_a_number.append((place, len(cells)))
-                if numbers[0] or 2 * sum(numbers) > len(numbers):
-                    break
         if not with_a_number:
             cause = "it has no row of numbers. See the job's standard error, in job.stderr."
             raise InputError(cause, self._path)
-        start, width = with_a_number.pop()
-        while with_a_number and self._adjoins(with_a_number[-1], start, width):
-            start = with_a_number.pop()[0]
-        return start
+        width = mode(width for _, width in reversed(with_a_number))
+        return next(place for place, cells in with_a_number if cells == width)
 
     def _adjoins(self, earlier: tuple[int, int], start: int, width: int) -> bool:
         between = self._lines[earlier[0] + 1 : start]

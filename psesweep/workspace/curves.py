@@ -58,6 +58,7 @@ class Curves:
         self._source = source
         self._template = TextTemplate(Source(source.file))
         self._faults: dict[str, dict[str, str]] = defaultdict(dict)
+        self._texts: dict[str, str] = {}
 
     def names(self, jobs: Iterable[JobRecord]) -> list[str]:
         """Every column that any of the jobs has."""
@@ -67,14 +68,22 @@ class Curves:
 
     def of(self, jobs: Iterable[JobRecord]) -> Iterator[tuple[JobRecord, Curve]]:
         """In the jobs' order."""
-        return self._matched(jobs) if self._source.fields else self._tables(jobs)
+        for job, curve in self._matched(jobs) if self._source.fields else self._tables(jobs):
+            if stray := _text_among_numbers(curve):
+                self._texts[job.id] = stray
+            yield job, curve
 
     def notices(self) -> list[str]:
-        return [
-            f"The curve {quoted(self._source.name)} has no rows for {counted(len(jobs), 'job')}: "
-            f"{fault}. For {job}: {jobs[job]}"
+        curve = f"The curve {quoted(self._source.name)}"
+        notices = [
+            f"{curve} has no rows for {counted(len(jobs), 'job')}: {fault}. For {job}: {jobs[job]}"
             for fault, jobs in self._faults.items()
             for job in islice(jobs, 1)
+        ]
+        return notices + [
+            f"{curve} has text among its numbers for {counted(len(self._texts), 'job')}, such as "
+            f"{example} for {job}. It stays text, and charts leave it out."
+            for job, example in islice(self._texts.items(), 1)
         ]
 
     def path(self, job: JobRecord) -> Path:
@@ -132,3 +141,11 @@ class Curves:
         gaps: list[Cell] = [None] * count
         columns = {name: lists.get(name, gaps) for name in fields}
         return {own_name(ROW, fields): range(1, count + 1), **columns}
+
+
+def _text_among_numbers(curve: Curve) -> str | None:
+    for name, cells in curve.items():
+        if str in (kinds := set(map(type, cells))) and kinds & {int, float}:
+            text = next(cell for cell in cells if isinstance(cell, str))
+            return f"{quoted(text)} in the column {quoted(name)}"
+    return None

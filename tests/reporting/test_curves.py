@@ -13,7 +13,7 @@ SWEEP = r"""
 command: |
   printf 'step 1 r = 1\nstep 2 r = 0.{{ k }}\nnote 5\n'
   case {{ k }} in
-    1) printf 'u F\n0 0\n1 10\n' > c.dat;;
+    1) printf 'u F\n0 0\n1 ***\n' > c.dat;;
     2) printf 'F k u\n20 7 1\n' > c.dat;;
   esac
 parameters: {k: [1, 2, 3]}
@@ -41,8 +41,9 @@ def test_curves_and_computed_fields_need_no_script(psesweep, tmp_path):
 
     run = psesweep("results", "s.yaml", "--mock", "--curve", "c.dat", "--format", "csv")
     lines = [line.partition(",")[2] for line in run.stdout.splitlines()]
-    assert lines == ["k,u,F,result.k", "1,0,0,", "1,1,10,", "2,1,20,7"]
+    assert lines == ["k,u,F,result.k", "1,0,0,", "1,1,***,", "2,1,20,7"]
     assert run.stderr.count("no rows for 1 job: the file is missing") == 1
+    assert "such as '***' in the column 'F'" in run.stderr
     assert "includes 1 failed job" in run.stderr
     with pytest.raises(InputError, match=r"Did you mean 'c\.dat'"):
         results(curve="c.data")

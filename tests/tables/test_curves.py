@@ -66,6 +66,8 @@ def test_odd_cells_keep_their_rows(read):
         ["*****", 4],
     )
     assert math.isnan(curve["F"][1])
+    assert read("phase F\na 1\nphase F\nb 2\n")["F"] == [1, 2]
+    assert read("u,F\n#DIV/0!,1\n2,3\n")["F"] == [1, 3]
     assert read(",F\n0,\n1,2\n", "c.csv") == {"index": [0, 1], "F": [None, 2]}
 
 

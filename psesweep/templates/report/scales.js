@@ -100,8 +100,8 @@ function scale(name, values, { log, labels, marked, margin = 0.04 }) {
   function ticks(pixels, vertical) {
     const room = (texts) => (vertical ? 16 : 7 * extent(texts.map((text) => text.length))[1] + 8);
     if (labels) {
-      const step = Math.ceil((labels.length * Math.min(room(labels), 50)) / pixels);
-      const longest = vertical ? 18 : Math.max(4, Math.floor((step * pixels) / labels.length / 6.5));
+      const step = Math.ceil((labels.length * Math.min(room(labels), labels.length > 12 ? 170 : 50)) / pixels);
+      const longest = vertical ? 18 : Math.max(4, Math.floor((step * pixels) / labels.length / 7) - 1);
       return indices(labels.length).filter((i) => i % step === 0).map((i) => [i, clipped(labels[i], longest)]);
     }
     const labelled = (places) => shortNumbers(places).map((text, i) => [places[i], text]);
@@ -110,7 +110,7 @@ function scale(name, values, { log, labels, marked, margin = 0.04 }) {
       return places.slice(1).every((place, i) => (share(place) - share(places[i])) * pixels >= needed);
     };
     if (marked && marked.length <= 12 && fit(marked)) return labelled(marked);
-    for (let most = Math.max(3, Math.floor(pixels / (vertical ? 36 : 70))); ; most--) {
+    for (let most = Math.max(5, Math.floor(pixels / (vertical ? 36 : 70))); ; most--) {
       const places = (log ? logTicks : linearTicks)(back(low), back(high), most);
       if (most <= 2 || fit(places)) return labelled(places);
     }
