@@ -1,5 +1,5 @@
 from psesweep.cli.messages import say, working
-from psesweep.cli.options import Dir, MaxJobs, Mock, SweepOrStudy, Where
+from psesweep.cli.options import Dir, MaxJobs, Mock, Stage, SweepOrStudy, Where
 from psesweep.errors import InputError
 from psesweep.model.limits import MAX_JOBS
 from psesweep.model.wording import counted
@@ -10,6 +10,7 @@ def cancel(
     sweep_file: SweepOrStudy,
     where: Where = None,
     mock: Mock = False,
+    stage: Stage = None,
     dir: Dir = None,
     max_jobs: MaxJobs = MAX_JOBS,
 ) -> None:
@@ -25,10 +26,10 @@ def cancel(
         try:
             study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)
         except InputError as error:
-            if where or not (folder := study_of(sweep_file, dir, mock)):
+            if where or stage or not (folder := study_of(sweep_file, dir, mock)):
                 raise
             say(f"Warning: {error} Cancelling the jobs of {folder} all the same.")
             count = cancel_in(folder, None)
         else:
-            count = study.cancel(where)
+            count = study.cancel(where, stage=stage)
     say(f"Cancelled {counted(count, 'job')}." if count else "No job was in the queue.")

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from psesweep.cli.messages import say, working
-from psesweep.cli.options import Dir, MaxJobs, Mock, SweepOrStudy
+from psesweep.cli.options import Dir, MaxJobs, Mock, Stage, SweepOrStudy
 from psesweep.cli.output import Format, Output, emit
 from psesweep.model.limits import MAX_JOBS
 from psesweep.model.wording import size
@@ -22,6 +22,7 @@ def clean(
     format: Format = None,
     output: Output = None,
     mock: Mock = False,
+    stage: Stage = None,
     dir: Dir = None,
     max_jobs: MaxJobs = MAX_JOBS,
 ) -> None:
@@ -36,7 +37,7 @@ def clean(
     """
     with working("Cleaning" if yes else "Measuring"):
         study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)
-        rows = study.clean(where, yes=yes)
+        rows = study.clean(where, yes=yes, stage=stage)
     if rows or format or output:
         emit(rows.table, format, output)
     total = size(sum(float(row["mb"] or 0) for row in rows))

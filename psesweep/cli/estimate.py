@@ -1,5 +1,5 @@
 from psesweep.cli.messages import say, working
-from psesweep.cli.options import Dir, MaxJobs, Mock, SweepFile, Where
+from psesweep.cli.options import Dir, MaxJobs, Mock, Stage, SweepFile, Where
 from psesweep.cli.output import Format, Output, emit
 from psesweep.model.limits import MAX_JOBS
 from psesweep.study.api import Study
@@ -11,6 +11,7 @@ def estimate(
     format: Format = None,
     output: Output = None,
     mock: Mock = False,
+    stage: Stage = None,
     dir: Dir = None,
     max_jobs: MaxJobs = MAX_JOBS,
 ) -> None:
@@ -22,5 +23,5 @@ def estimate(
     """
     with working("Estimating"):
         study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)
-        rows = study.estimate(where)
+        rows = study.estimate(where, stage=stage)
     emit(rows.table, format, output)

@@ -1,5 +1,5 @@
 from psesweep.cli.messages import say, working
-from psesweep.cli.options import MaxJobs, SweepFile, Where
+from psesweep.cli.options import MaxJobs, Stage, SweepFile, Where
 from psesweep.cli.output import Format, Output, emit
 from psesweep.model.limits import MAX_JOBS
 from psesweep.study.api import Study
@@ -10,6 +10,7 @@ def expand(
     where: Where = None,
     format: Format = None,
     output: Output = None,
+    stage: Stage = None,
     max_jobs: MaxJobs = MAX_JOBS,
 ) -> None:
     """List the sweep's jobs. Nothing runs, and no state is written.
@@ -19,5 +20,5 @@ def expand(
       psesweep expand sweep.yaml --where "mesh > 20" --output jobs.csv
     """
     with working("Expanding"):
-        rows = Study(sweep_file, max_jobs=max_jobs, notify=say).expand(where)
+        rows = Study(sweep_file, max_jobs=max_jobs, notify=say).expand(where, stage=stage)
     emit(rows.table, format, output)

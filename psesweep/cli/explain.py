@@ -98,7 +98,8 @@ def _group_lines(group: "FailureGroup") -> Iterator[str]:
 
 def _story_lines(story: "Story") -> Iterator[str]:
     job = story.job
-    yield f"Job {job.id}: {job.status}{', no longer in the sweep' * job.retired}"
+    stage = f" of stage '{story.stage}'" * (story.stage != "main")
+    yield f"Job {job.id}{stage}: {job.status}{', no longer in the sweep' * job.retired}"
     yield f"  {_assignments({'replicate': job.replicate, 'seed': job.seed, **job.parameters})}"
     for attempt, folder, stderr in zip(job.attempts, story.folders, story.stderr, strict=True):
         yield from ("", *_attempt_lines(attempt))

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from psesweep.cli.messages import say, working
-from psesweep.cli.options import Dir, MaxJobs, Mock, SweepOrStudy, Where
+from psesweep.cli.options import Dir, MaxJobs, Mock, Stage, SweepOrStudy, Where
 from psesweep.model.limits import MAX_JOBS
 from psesweep.model.wording import counted
 from psesweep.study.api import Study
@@ -19,6 +19,7 @@ def gather(
     link: Annotated[bool, typer.Option("--link", help="Make symbolic links, not copies.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
     mock: Mock = False,
+    stage: Stage = None,
     dir: Dir = None,
     max_jobs: MaxJobs = MAX_JOBS,
 ) -> None:
@@ -30,6 +31,6 @@ def gather(
     """
     with working("Gathering"):
         study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)
-        count = len(study.gather(file, template, where=where, link=link, force=force))
+        count = len(study.gather(file, template, where=where, link=link, force=force, stage=stage))
     verb = "Linked" if link else "Copied"
     say(f"{verb} the file of {counted(count, 'job')}." if count else "No selected job is done.")

@@ -31,6 +31,9 @@ Where = Annotated[
     str | None,
     typer.Option(metavar="EXPR", help='Only the jobs for which this holds, as in "mesh > 20".'),
 ]
+Stage = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The jobs of this stage, not of the main one.")
+]
 MaxJobs = Annotated[int, typer.Option(min=1, help="Refuse a sweep of more jobs than this.")]
 Planner = Annotated[
     str | None, typer.Option(metavar="NAME", help="Use this planner, not the sweep's own.")

@@ -1,6 +1,6 @@
 """A study's status in words: as a panel of lines, or as a few phrases for a log."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -20,7 +20,8 @@ _STYLES = {"failed": "red", "held": "yellow", "stale": "yellow"}
 
 def panel(status: Status, width: int, bar: str = "#-", height: int | None = None) -> list[Text]:
     """The whole status. `bar` holds the characters of a progress bar's full and empty parts."""
-    top, bottom = [_heading(status), *_progress(status, width, bar)], list(_failures(status))
+    top = [_heading(status), *_progress(status, width, bar), *_stages(status), *_best(status)]
+    bottom = list(_failures(status))
     room = len(status.pools) if height is None else height - len(top + bottom) - _OTHER_LINES
     sections = [top, list(_pools(status.pools, max(room, 1))), bottom]
     lines = [line for section in sections if section for line in (Text(), *section)]
@@ -31,7 +32,9 @@ def log_phrases(status: Status) -> list[str]:
     phrases = [f"{status.counts.get('done', 0):,}/{_total(status):,} done"]
     if _unfinished(status) and status.work_done is not None:
         phrases[0] += f" ({_percent(status.work_done)} of work)"
-    phrases += [f"{count:,} {name}" for name, count in _not_done(status)]
+    phrases += [f"{count:,} {name}" for name, count in _not_done(status.counts)]
+    if status.best:
+        phrases.append(f"best {status.best.value:.6g}")
     if _stalled(status):
         phrases.append("nothing is running")
     elif _unfinished(status) and status.eta_seconds is not None:
@@ -57,11 +60,29 @@ def _progress(status: Status, width: int, bar: str) -> Iterator[Text]:
     yield Text.assemble("Jobs  ", _bar(done / max(total, 1), cells, bar), "  ", tally)
     if status.work_done is not None:
         yield Text.assemble("Work  ", _bar(status.work_done, cells, bar), "  of predicted work")
-    others = [Text(f"{count:,} {name}", _STYLES.get(name, "")) for name, count in _not_done(status)]
+    others = [
+        Text(f"{count:,} {name}", _STYLES.get(name, "")) for name, count in _not_done(status.counts)
+    ]
     for first in range(0, len(others), 4):
         yield Text.assemble("      " if first else "Rest  ", Text(", ").join(others[first:][:4]))
     if _unfinished(status):
         yield Text(f"ETA   {_eta(status)}")
+
+
+def _stages(status: Status) -> Iterator[Text]:
+    cells = max(map(cell_len, status.stages), default=0)
+    for number, (name, counts) in enumerate(status.stages.items()):
+        rest = "".join(f", {count:,} {each}" for each, count in _not_done(counts))
+        tally = f"{counts['done']:,} of {sum(counts.values()):,} done{rest}"
+        yield Text(f"{'' if number else 'Stage':6}{name:{cells}}  {tally}")
+
+
+def _best(status: Status) -> Iterator[Text]:
+    if best := status.best:
+        after = f"after {best.finished:,} of {counted(best.runs, 'point')}"
+        yield Text(f"Best  {_one_line(best.objective)} = {best.value:.6g}, {after}")
+        point = ", ".join(f"{name} = {text}" for name, text in best.parameters.items())
+        yield Text(f"      {_one_line(point)}")
 
 
 def _bar(share: float, cells: int, bar: str) -> Text:
@@ -121,9 +142,9 @@ def _failures(status: Status) -> Iterator[Text]:
         yield Text.assemble(failure.job[:_ID_DIGITS], place, ": ", (cause, "red"))
 
 
-def _not_done(status: Status) -> list[tuple[str, int]]:
-    order = ("failed", *_UNFINISHED, "cancelled")
-    return [(name, status.counts[name]) for name in order if status.counts.get(name)]
+def _not_done(counts: Mapping[str, int]) -> list[tuple[str, int]]:
+    order = ("failed", "blocked", *_UNFINISHED, "cancelled")
+    return [(name, counts[name]) for name in order if counts.get(name)]
 
 
 def _total(status: Status) -> int:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from psesweep.cli.messages import printable, say
-from psesweep.cli.options import Dir, MaxJobs, Mock, Planner, SweepFile, Where
+from psesweep.cli.options import Dir, MaxJobs, Mock, Planner, Stage, SweepFile, Where
 from psesweep.model.limits import MAX_JOBS
 from psesweep.study.api import Study
 
@@ -26,6 +26,7 @@ def submit(
         bool, _flag("--update", "Hand the edited sweep to the submit that is following it.")
     ] = False,
     where: Where = None,
+    stage: Stage = None,
     limit: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Submit at most this many jobs.")
     ] = None,
@@ -59,6 +60,7 @@ def submit(
         study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=view.notice)
         outcome = study.submit(
             where=where,
+            stage=stage,
             limit=limit,
             rerun=rerun,
             retry_failed=retry_failed,
@@ -84,7 +86,7 @@ def submit(
 
 def _say_what_next(outcome: "Outcome", arguments: str) -> None:
     counts = outcome.status.counts
-    if counts["failed"] or counts["cancelled"]:
+    if counts["failed"] or counts["cancelled"] or counts.get("blocked"):
         say(f"Why jobs failed: psesweep explain {arguments}")
     if counts["done"]:
         say(f"The results: psesweep results {arguments}")

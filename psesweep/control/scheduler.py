@@ -44,7 +44,9 @@ class Scheduler:
         state.may_halt, state.banned, state.to_redirect = old.may_halt, old.banned, old.to_redirect
         state.moves = {job: move._replace(row=jobs.row_of[job]) for job, move in old.moves.items()}
         unselected = set(old.jobs.ids) - {old.jobs.ids[row] for row in old.selected}
-        unselected |= {job for job in self._ledger.tried if self._ledger.status(job) is JobStatus.CANCELLED}
+        unselected |= {
+            job for job in self._ledger.tried if self._ledger.status(job) is JobStatus.CANCELLED
+        }
         state.select(row for row, job in enumerate(jobs.ids) if job not in unselected)
         successor = Scheduler(state, self.dispatcher.batch_number)
         successor.steering.take_over_from(self.steering)

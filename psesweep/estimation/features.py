@@ -99,7 +99,9 @@ class FeatureSpace:
         for column in varying:
             codes = column.codes[first]
             if column is stage:  # nothing says that two programs take about as long
-                self._blocks.append(_Block.centred(np.eye(len(column.levels)), codes, _STAGE_WEIGHT))
+                self._blocks.append(
+                    _Block.centred(np.eye(len(column.levels)), codes, _STAGE_WEIGHT)
+                )
             elif column.numbers is not None and len(column.levels) > 2:
                 self._blocks += _numeric_blocks(column.numbers, codes, tuning.most_steps)
             elif (numbers := _mostly_numbers(column.levels, tuning.most_words)) is not None:

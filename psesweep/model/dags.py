@@ -1,5 +1,6 @@
 """A sweep as DAGMan runs it: one node for each job, whose files lie in its batch's folder."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +28,13 @@ class Node(NamedTuple):
     """The job was already running, so `first` is made only if that run fails."""
     awaited: bool = False
     """`first` is made only once earlier stages have supplied the job, and if it is not done."""
+
+
+class Gate(NamedTuple):
+    """A node without a job. Once the sources have ended, its script supplies the targets."""
+
+    sources: Sequence[str]
+    targets: Sequence[str]
 
 
 class Dag(NamedTuple):

@@ -36,9 +36,9 @@ from psesweep.model.tokens import (
 from psesweep.rendering.commands import further_commands, requirement
 from psesweep.rendering.environment import Templates
 from psesweep.rendering.scripts import HANDLES_STOPS, PLACEHOLDER, SCRIPT_TEMPLATE, job_script
+from psesweep.rendering.stage_tasks import StageTasks
 from psesweep.rendering.submit_text import expression, literal
 from psesweep.rendering.tasks import Task
-from psesweep.rendering.stage_tasks import StageTasks
 
 SUBMIT_TEMPLATE = "psesweep.sub.j2"
 
@@ -126,7 +126,9 @@ class BatchRenderer:
     def _row(self, attempt: Attempt) -> int:
         return self._jobs.row_of[attempt.key.job]
 
-    def _item(self, first: Attempt, members: Sequence[tuple[AttemptKey, Task]], snapshots: str) -> dict[str, object]:
+    def _item(
+        self, first: Attempt, members: Sequence[tuple[AttemptKey, Task]], snapshots: str
+    ) -> dict[str, object]:
         """One row of the queue statement. Only its last column may hold commas."""
         row, placement, tasks = self._row(first), first.placement, [task for _, task in members]
         seconds = first.max_runtime and first.max_runtime + first.bundled * BUNDLE_SECONDS

@@ -13,6 +13,7 @@ from psesweep.model.dags import (
     NODE_SCRIPT,
     NODE_SUBMIT_FILE,
     REMOVE_IF_HELD,
+    Gate,
     Node,
     Verdict,
 )
@@ -62,6 +63,7 @@ def dag_file(
     nodes: Sequence[tuple[Node, Mapping[str, str]]],
     *,
     most_runs: int,
+    gates: Sequence[Gate],
     earlier: bool,
     all_wait: bool,
 ) -> str:
@@ -77,6 +79,7 @@ def dag_file(
             "macros": {**row, "lease": node.lease},
             "priority": node.first.placement.rank,
             "standby": node.standby,
+            "awaited": node.awaited,
         }
         for node, row in nodes
     ]
@@ -85,6 +88,7 @@ def dag_file(
         "folder": IDLE_FOLDER,
         "script": Path(*[".."] * len(batch_folder(Path(), 0).parts), folder, NODE_SCRIPT),
         "submit_file": NODE_SUBMIT_FILE,
+        "gates": gates,
         "earlier": earlier,
         "waiting": [node["job"] for node in listed if all_wait or node["standby"]],
         "most_runs": most_runs,
@@ -98,9 +102,15 @@ def node_script(
     command: Sequence[str],
     earlier: Sequence[str],
     environment: Mapping[str, str],
+    staged: bool,
 ) -> str:
     """`command` judges a node, and `earlier` prints nothing once the earlier jobs have ended."""
-    variables = {"command": command, "earlier": earlier, "environment": environment}
+    variables = {
+        "command": command,
+        "earlier": earlier,
+        "environment": environment,
+        "staged": staged,
+    }
     fixed = {"verdict": Verdict, "next_suffix": NEXT_SUFFIX, "exit_file": EXIT_FILE}
     return templates.render("node.sh.j2", variables | fixed)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from psesweep.model.attempts import AWAITED
 from psesweep.model.inputs import Input
 from psesweep.model.jobs import Jobs
 from psesweep.rendering.tasks import Task, TaskMaker
@@ -16,3 +17,8 @@ class StageTasks:
 
     def inputs(self, jobs: Jobs, row: int) -> Sequence[Input]:
         return self._makers[jobs.stage_name(row)].inputs(jobs.values(row))
+
+
+def first_fingerprint(task: Task) -> str:
+    """What it has until the earlier stages have been looked at."""
+    return AWAITED if task.given else task.fingerprint()

@@ -8,6 +8,7 @@ from queue import Empty, SimpleQueue
 
 from psesweep.control.events import ResultRead
 from psesweep.model.attempts import Attempt
+from psesweep.workspace.outputs import Outputs
 from psesweep.workspace.readings import Readings
 from psesweep.workspace.workspace import Workspace
 
@@ -23,7 +24,10 @@ class BackgroundReader:
 
     def __init__(self, workspace: Workspace) -> None:
         self.awaited = 0
-        self._workspace = workspace
+        self.workspace = workspace
+        """It may be replaced by one with more jobs."""
+        waited_for = workspace.sweep.stages or workspace.definition.growth.adaptive
+        self._pause = _BETWEEN_ROUNDS_SECONDS / (5 if waited_for else 1)
         self._attempts: SimpleQueue[Sequence[Attempt]] = SimpleQueue()
         self._results: SimpleQueue[ResultRead | Exception] = SimpleQueue()
         self._closed, self._hurry = threading.Event(), threading.Event()
@@ -55,22 +59,30 @@ class BackgroundReader:
 
     def _work(self) -> None:
         try:
-            with closing(self._workspace.readings()) as readings:
-                while not self._closed.is_set():
-                    attempts = list(self._attempts.get())
-                    while not self._attempts.empty():
-                        attempts += self._attempts.get()
-                    self._read(readings, attempts)
-                    self._hurry.wait(_BETWEEN_ROUNDS_SECONDS)
+            attempts = self._next_attempts()
+            while not self._closed.is_set():
+                workspace = self.workspace
+                outputs = Outputs(workspace.folder, workspace.sweep, workspace.jobs)
+                with closing(workspace.readings()) as readings:
+                    while workspace is self.workspace and not self._closed.is_set():
+                        outputs.of(attempts)  # so that the loop finds them hashed
+                        self._read(readings, attempts)
+                        self._hurry.wait(self._pause)
+                        attempts = self._next_attempts()
         except Exception as error:
             self._results.put(error)
+
+    def _next_attempts(self) -> list[Attempt]:
+        attempts = list(self._attempts.get())
+        while not self._attempts.empty():
+            attempts += self._attempts.get()
+        return attempts
 
     def _read(self, readings: Readings, attempts: list[Attempt]) -> None:
         """Parsing holds the interpreter's lock, so it mostly rests while the loop has work."""
         rested, untaken = time.thread_time(), 0
         for attempt, reading in readings.of(attempts):
-            values = self._workspace.values(attempt.key.job)
-            self._results.put(ResultRead(attempt.key, values, reading))
+            self._results.put(self.workspace.result(attempt, reading))
             if (untaken := untaken + reading.size) > _CHARACTERS_UNTAKEN:
                 untaken = 0
                 while not (self._results.empty() or self._closed.wait(_SECONDS_AT_A_STRETCH)):

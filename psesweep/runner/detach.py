@@ -20,7 +20,7 @@ from psesweep.runner.options import Options
 from psesweep.store.database import Store
 from psesweep.store.lock import writer
 from psesweep.store.metadata import Identity
-from psesweep.sweep import load
+from psesweep.sweep import load, load_text
 from psesweep.workspace.opening import open_sweep
 from psesweep.workspace.workspace import Workspace
 
@@ -53,7 +53,9 @@ def write_orders(workspace: Workspace, rows: Sequence[int], options: Options) ->
     """All that a controller needs at each of its starts."""
     folder = workspace.folder / _FOLDER
     orders = {
-        "sweep": os.path.relpath(workspace.sweep.file or "", folder),
+        "sweep": os.path.relpath(workspace.sweep.file or workspace.sweep.folder, folder),
+        "text": None if workspace.sweep.file else workspace.sweep.text,
+        "narrowed": {"where": options.where, "stage": options.stage},
         "mock": workspace.system.mock,
         "max_jobs": max(len(workspace.jobs), MAX_JOBS),
         "jobs": [workspace.jobs.ids[row] for row in rows],
@@ -68,10 +70,11 @@ def read_orders(file: Path, notify: Notify) -> tuple[Workspace, Options]:
     orders = json.loads(file.read_text())
     os.environ.update(orders.get("environment", {}))
     sweep, study = Path(os.path.normpath(file.parent / orders["sweep"])), file.parents[1]
-    definition = load(sweep, orders["max_jobs"])
+    text, most = orders.get("text"), orders["max_jobs"]
+    definition = load_text(text, None, sweep, most) if text else load(sweep, most)
     workspace = open_sweep(definition, study, orders["mock"], notify=notify, submitting=True)
     named = dict(zip(("keep_going", "skip_checks", "planner"), orders["options"], strict=True))
-    return workspace, Options(only=orders["jobs"], **named)
+    return workspace, Options(only=orders["jobs"], **named, **orders.get("narrowed", {}))
 
 
 def stop_controller(study: Path) -> None:

@@ -10,18 +10,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from psesweep.control.events import CancelRequested, FollowingEnded, RequestFailed
-from psesweep.errors import InputError, PsesweepError, StudyError
+from psesweep.control.events import CancelRequested, FollowingEnded, RequestFailed, ResultRead
+from psesweep.errors import PsesweepError, StudyError
 from psesweep.model.attempts import State
 from psesweep.model.estimates import Progress
 from psesweep.model.status import Status
+from psesweep.model.sweep import MAIN
 from psesweep.model.wording import counted, duration
 from psesweep.runner.detach import write_orders
 from psesweep.runner.preparation import prepare_to_submit
 from psesweep.runner.run import Run
 from psesweep.runner.updates import Update, claimed_updates
 from psesweep.store.lock import cancel_requests
-from psesweep.workspace.summary import StoredCounts, summarise
+from psesweep.workspace.summary import StoredCounts, summarise, with_best, with_stages
 
 _TICK_SECONDS = 0.25
 _STATUS_SECONDS = 0.5
@@ -46,29 +47,48 @@ class Follower:
             raise
 
     def _follow(self) -> Status:
-        run, controller = self._run, self._controller
+        run = self._run
         run.tell_of_retired_jobs()
         run.journal.reader.start()
         with _deferred_interrupts() as interrupted:
-            while not (controller.finished or interrupted.is_set()):
+            while self._has_work() and not interrupted.is_set():
                 run.store.refuse_if_displaced()
                 troubles = map(RequestFailed, run.backend.troubles())
-                run.loop.tick(*self._new_cancellations(), *troubles, *run.journal.reader.results())
+                run.loop.tick(*self._new_cancellations(), *troubles, *self._results())
+                if run.journal.halted and run.grower:
+                    run.grower.stop()
+                run.grow()
+                run.supply()
                 self._answer_cancellations()
                 for update in claimed_updates(self._study):
                     self._take(update)
                 self._explain_stall()
                 self._report_if_due()
-                if not controller.finished:
-                    run.backend.wait(_TICK_SECONDS)
+                if self._has_work():
+                    run.backend.wait(_TICK_SECONDS / (5 if self._awaits_own_work() else 1))
             while run.journal.reader.awaited and not interrupted.is_set():
                 run.loop.step(run.journal.reader.results(wait=_TICK_SECONDS))
                 self._report_if_due()
         run.loop.step([FollowingEnded()])
         status = self._report()
-        if run.journal.reader.awaited or not controller.finished:
+        if run.journal.reader.awaited or self._has_work():
             raise KeyboardInterrupt
         return status
+
+    def _has_work(self) -> bool:
+        return not self._controller.finished or self._awaits_own_work()
+
+    def _awaits_own_work(self) -> bool:
+        """A result that is being read, or a point that is being picked, may lead to more jobs."""
+        run = self._run
+        leads_on = run.grower or run.workspace.sweep.stages
+        return bool((leads_on and run.journal.reader.awaited) or (run.grower and run.grower.busy))
+
+    def _results(self) -> Iterator[ResultRead]:
+        for result in self._run.journal.reader.results():
+            if self._run.grower and result.stage == MAIN:
+                self._run.grower.note(result)
+            yield result
 
     def _take(self, update: Update) -> None:
         """A sweep that `submit` would refuse changes nothing, and the present one carries on."""
@@ -80,10 +100,6 @@ class Follower:
                 listener(message)
 
         try:
-            if self._detached and not update.file:
-                raise InputError(
-                    "A detached controller takes only a sweep that is saved in a file."
-                )
             workspace = update.workspace(replace(run.workspace, notify=notify))
             prepared = prepare_to_submit(workspace, update.options)
             prepared.snapshot_inputs(self._study, prepared.rows)  # that may yet be refused
@@ -98,7 +114,7 @@ class Follower:
         run.tell_of_retired_jobs()
         run.journal.reader.start()
         if self._detached:  # should the schedd restart it
-            write_orders(workspace, run.journal.selected, update.options)
+            write_orders(run.workspace, run.journal.selected, update.options)
         listeners.remove(heard.append)
         update.reply(heard, None)
 
@@ -112,6 +128,10 @@ class Follower:
         live, progress = list(ledger.live.values()), run.store.get(Progress)
         counts = Counter(stored.counts) + ledger.counts({a.key.job for a in live} - stored.retired)
         status = summarise(run.workspace, run.prepared.pools, counts, stored, live, progress)
+        if run.workspace.sweep.stages:
+            status = with_stages(status, run.workspace, run.store, ledger)
+        if run.grower:
+            status = with_best(status, run.grower.best, run.workspace)
         self._on_status(status)
         self._status_due = time.monotonic() + max(_STATUS_SECONDS, 20 * (time.monotonic() - began))
         return status
@@ -121,6 +141,8 @@ class Follower:
             if path not in self._cancellations:
                 self._cancellations[path] = CancelRequested(None if jobs is None else set(jobs))
                 self._notify("'psesweep cancel' has been run on this study.")
+                if jobs is None and self._run.grower:
+                    self._run.grower.stop()
                 yield self._cancellations[path]
 
     def _answer_cancellations(self) -> None:

@@ -9,7 +9,7 @@ from psesweep.backends.exits import forget_exit
 from psesweep.control import actions
 from psesweep.control.state.ledger import Ledger
 from psesweep.model.attempts import Attempt, State
-from psesweep.model.batches import attempt_folder, checkpoint_folder, stopped_folder
+from psesweep.model.batches import attempt_folder, checkpoint_folder, given_folder, stopped_folder
 from psesweep.model.sweep import Experience
 from psesweep.model.wording import counted
 from psesweep.runner.background import BackgroundReader
@@ -34,12 +34,21 @@ class StudyJournal:
         self._prepared, self._store, self._ledger = prepared, store, ledger
         self._study, self._notify = prepared.workspace.folder, prepared.workspace.notify
         self._renderer, self._tag = prepared.renderer(self._study), store.get(Identity).tag
+        self._saved_before = False
+        self.supplier = prepared.supplier(ledger)
+
+    def follow(self, prepared: Preparation) -> None:
+        """The same sweep, with more jobs."""
+        self._prepared, self._renderer = prepared, prepared.renderer(self._study)
+        self.reader.workspace = prepared.workspace
 
     def __call__(self, action: actions.Action) -> None:
         store = self._store
+        self.supplier.note(action)
         match action:
             case actions.WriteBatch(batch):
                 write_batch(self._renderer, batch, self._study, self._tag)
+                self.supplier.deliver(batch.attempts)
             case actions.Save(attempts):
                 with store.transaction():
                     save(store, self._study, action)
@@ -49,8 +58,11 @@ class StudyJournal:
                 self._watch_space(attempts)
             case actions.SaveSweep(attempts, selected):
                 self.selected = selected
-                for warning in self._space.before_submitting(selected):
+                for warning in (
+                    () if self._saved_before else self._space.before_submitting(selected)
+                ):
                     self._notify(f"Warning: {warning}")
+                self._saved_before = True
                 self._prepared.snapshot_inputs(self._study, self.selected)
                 with store.transaction():
                     store.save_attempts(attempts)
@@ -96,7 +108,14 @@ class StudyJournal:
             yield attempt_folder(study, ended)
         if ended.state is State.DONE or (ended.state is State.DISCARDED and not ended.saved):
             yield stopped_folder(study, ended)
-        if self._renderer.checkpoint:
+        same_batch = (a for a in self._ledger.attempts(job) if a.live and a.batch == ended.batch)
+        if (
+            ended.state is not State.FAILED
+            and self._prepared.workspace.sweep.stages
+            and not any(same_batch)
+        ):
+            yield given_folder(study, ended)
+        if self._prepared.workspace.sweep.policy.checkpoints:
             attempts, latest = self._ledger.attempts(job), self._ledger.to_resume(job)
             needed = {a.batch for a in attempts if a.live or a is latest}
             own = {a.batch for a in attempts if a.fingerprint == ended.fingerprint}

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import platform
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,23 +17,27 @@ from psesweep.control.events import SweepLoaded
 from psesweep.control.state.job_status import counts_now
 from psesweep.control.state.ledger import Ledger
 from psesweep.errors import PoolError
-from psesweep.model.attempts import Attempt
+from psesweep.model.attempts import AWAITED, Attempt
 from psesweep.model.estimates import Progress
+from psesweep.model.growth import AddedJob
 from psesweep.model.inputs import URL, Input
-from psesweep.model.sweep import Checkpoint, Pool, Route, Source
+from psesweep.model.sweep import Checkpoint, Pool, Route, Source, Sweep
 from psesweep.rendering.batches import BatchRenderer
 from psesweep.rendering.commands import classad_expressions, requirement
-from psesweep.rendering.tasks import TaskMaker
+from psesweep.rendering.stage_tasks import StageTasks
+from psesweep.rendering.tasks import Task
 from psesweep.runner.options import Options
 from psesweep.runner.program import check_program
 from psesweep.store.database import Store
 from psesweep.store.inputs import Inputs, snapshot, stat_signature
-from psesweep.store.metadata import Identity, Provenance, SubmittedSweep
+from psesweep.store.metadata import Evaluated, Identity, Provenance, SubmittedSweep
 from psesweep.workspace.checks import check_requests, warnings_about
 from psesweep.workspace.identity import located
 from psesweep.workspace.pools import for_storing, keeping_names
 from psesweep.workspace.provenance import provenance
+from psesweep.workspace.search import with_first_point
 from psesweep.workspace.steering import loaded
+from psesweep.workspace.supply import Supplier
 from psesweep.workspace.workspace import Workspace
 
 _PROGRAMS_CHECKED = 200
@@ -46,8 +51,9 @@ class Preparation:
     """Those that the options ask for."""
     pools: Sequence[Pool]
     inputs: Inputs
-    tasks: TaskMaker
+    tasks: StageTasks
     fingerprints: Sequence[str]
+    """Without what earlier stages give each job."""
     input_signature: str
     routes: Mapping[str, Route] = field(default_factory=dict)
 
@@ -57,27 +63,47 @@ class Preparation:
 
     def loaded(self, ledger: Ledger) -> SweepLoaded:
         """The event that gives this sweep to the controller which has that ledger."""
-        workspace, options = self.workspace, self.options
+        workspace, options, first = self.workspace, self.options, list(self.fingerprints)
+        for targets in (link.targets for link in workspace.jobs.links):
+            first[targets.start : targets.stop] = [AWAITED] * len(targets)
 
         def outdated(attempt: Attempt) -> bool:
             row, terms = (
                 workspace.jobs.row_of.get(attempt.key.job),
                 ledger.terms_of(attempt.key.job),
             )
-            return row is None or not counts_now(
-                attempt, terms._replace(fingerprint=self.fingerprints[row])
-            )
+            if row is not None and first[row] == AWAITED:
+                return False
+            return row is None or not counts_now(attempt, terms._replace(fingerprint=first[row]))
 
         return replace(
             loaded(workspace, self.pools, filter(outdated, ledger.ended), options.planner),
-            fingerprints=self.fingerprints,
-            success=workspace.sweep.success,
+            fingerprints=first,
+            success=workspace.sweep.conditions,
             halt_early=not options.keep_going,
         )
 
     def inputs_of(self, rows: Sequence[int]) -> list[Input]:
-        values = map(self.workspace.jobs.values, rows if self.inputs.found() else ())
-        return list({i.snapshot: i for v in values for i in self.tasks.inputs(v)}.values())
+        jobs, rows = self.workspace.jobs, rows if self.inputs.found() else ()
+        return list({i.snapshot: i for row in rows for i in self.tasks.inputs(jobs, row)}.values())
+
+    def supplier(self, ledger: Ledger, growing: bool = False) -> Supplier:
+        return Supplier(self.workspace, ledger, self.fingerprints.__getitem__, growing)
+
+    def with_added(self, added: Sequence[AddedJob]) -> "Preparation":
+        """They run with the inputs as they were found at the start."""
+        before, workspace = self.workspace.jobs, self.workspace.with_added(added)
+        jobs, known = workspace.jobs, dict(zip(before.ids, self.fingerprints, strict=True))
+        unasked = set(before.ids) - {before.ids[row] for row in self.rows}
+        return replace(
+            self,
+            workspace=workspace,
+            rows=[row for row, job in enumerate(jobs.ids) if job not in unasked],
+            fingerprints=[
+                known.get(job) or self.tasks.of(jobs, row).fingerprint()
+                for row, job in enumerate(jobs.ids)
+            ],
+        )
 
     def snapshot_inputs(self, study: Path, rows: Sequence[int]) -> None:
         for each in self.inputs_of(rows):
@@ -90,8 +116,10 @@ class Preparation:
         pools = [(pool.name, pool.constraint.text, pool.site) for pool in named]
         commands = [(name, value.text) for name, value in self.workspace.sweep.condor.items()]
         jobs, digest = self.workspace.jobs, hashlib.sha256(repr((sorted(pools), commands)).encode())
-        recipe = self.workspace.sweep.recipe
-        if recipe.keep is not None or recipe.checkpoint:  # these are in no fingerprint
+        recipes = self.workspace.sweep.recipes.values()
+        for recipe in (
+            r for r in recipes if r.keep is not None or r.checkpoint
+        ):  # in no fingerprint
             saving = recipe.checkpoint or Checkpoint(())
             texts = [[each.text for each in group or ()] for group in (recipe.keep, saving.files)]
             digest.update(repr((texts, recipe.keep is None, saving.exit_code)).encode())
@@ -119,6 +147,9 @@ class Preparation:
         )
         files = provenance(store.get(Provenance), sweep, self.inputs, self.input_signature)
         store.put(submitted, files, Progress())
+        if self.options.evaluating:
+            known = store.get(Evaluated).points
+            store.put(Evaluated([*known, *(p for p in self.options.evaluating if p not in known)]))
 
     def identity(self, stored: Identity) -> Identity:
         file, folder = self.workspace.sweep.file, self.workspace.folder
@@ -126,6 +157,7 @@ class Preparation:
             located(stored, folder),
             mock=self.workspace.system.mock,
             sweep_file=os.path.relpath(file, folder) if file else stored.sweep_file,
+            sweep_folder=os.path.relpath(self.workspace.sweep.folder, folder),
             began=stored.began or time.time(),
             routes=self.routes,
         )
@@ -133,6 +165,7 @@ class Preparation:
 
 def prepare(workspace: Workspace, options: Options) -> Preparation:
     """Faults in the sweep come before those of HTCondor, which a dry run can do without."""
+    workspace = with_first_point(workspace)
     sweep, jobs, rows = workspace.sweep, workspace.jobs, options.rows(workspace)
     planning.check_planner(Source(options.planner) if options.planner else sweep.policy.planner)
     inputs = workspace.inputs(must_exist=True)
@@ -140,8 +173,11 @@ def prepare(workspace: Workspace, options: Options) -> Preparation:
     fingerprints = [tasks.of(jobs, row).fingerprint() for row in range(len(jobs))]
     signature = stat_signature(sweep.folder, inputs.texts)
     BatchRenderer(sweep, jobs, sweep.pools or (Pool("any"),), tasks, workspace.folder).check()
-    for row in () if options.skip_checks else rows[:: max(len(rows) // _PROGRAMS_CHECKED, 1)]:
-        check_program(sweep, tasks.of(jobs, row))
+    some = [*rows[:: max(len(rows) // _PROGRAMS_CHECKED, 1)], *(s.rows.start for s in jobs.stages)]
+    for row in () if options.skip_checks else some:
+        recipe = sweep.recipes[jobs.stage_name(row)]
+        if not _may_be_given(sweep, task := tasks.of(jobs, row)):
+            check_program(replace(sweep, recipe=recipe), task)
     for warning in warnings_about(workspace.definition):
         workspace.notify(f"Warning: {warning}")
     pools = _checked_pools(workspace, options, rows)
@@ -162,6 +198,15 @@ def prepare_to_submit(workspace: Workspace, options: Options) -> Preparation:
         raise PoolError(f"{error} To run the sweep on this machine, add --mock.") from None
 
 
+def _may_be_given(sweep: Sweep, task: Task) -> bool:
+    """An earlier stage may build the program."""
+    built = (each.text for recipe in sweep.recipes.values() for each in recipe.outputs)
+    command = " ".join(task.argv)
+    return task.given and any(
+        re.split(r"[*{]", name)[0].removeprefix("./") in command for name in built
+    )
+
+
 def _checked_pools(workspace: Workspace, options: Options, rows: Sequence[int]) -> Sequence[Pool]:
     sweep, jobs, system = workspace.sweep, workspace.jobs, workspace.system
     check, unlisted = not options.skip_checks, system.unlisted_pools(sweep)
@@ -177,7 +222,9 @@ def _checked_pools(workspace: Workspace, options: Options, rows: Sequence[int]) 
     if not unlisted or (check and system.lists_all(pools)):
         if check and not options.dry_run:
             system.check_pools(pools, [requirement(sweep, pool) for pool in pools])
-            urls = ((URL.match(each.text), each) for each in sweep.recipe.inputs)
+            urls = (
+                (URL.match(each.text), each) for r in sweep.recipes.values() for each in r.inputs
+            )
             system.check_downloads(pools, {url[0][:-3].lower(): each for url, each in urls if url})
         check_requests(workspace, pools, np.array(rows, dtype=np.int64))
     return [*pools, *(pool for pool in unlisted if pool not in pools)]

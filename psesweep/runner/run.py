@@ -1,12 +1,15 @@
 """One `submit`'s hold on a study. It takes a sweep in the same way at its start and in mid-run."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
+from psesweep.control.events import JobsAdded
 from psesweep.model.batches import batch_of_the_moment
 from psesweep.model.wording import counted
 from psesweep.runner.dagman.ownership import take_over
+from psesweep.runner.growing import Grower
 from psesweep.runner.journal import StudyJournal
 from psesweep.runner.loop import Loop
 from psesweep.runner.preparation import Preparation
@@ -28,6 +31,10 @@ class Run:
         first_batch = max(store.next_batch(), batch_of_the_moment(time.time()))
         self.controller = controller_of(store, only_under_way=False, first_batch=first_batch)
         self._took_over = took_over
+        self.grower: Grower | None = None
+        self._troubles_told: set[str] = set()
+        self._selected: tuple[Sequence[int], set[str]] = (), set()
+        """The journal's rows, with their ids."""
         self._connect(prepared)
 
     def load(self) -> None:
@@ -47,7 +54,44 @@ class Run:
             inherited=queued if changing_hands or options.dagman else (),
             requeue=edited or options.dagman,
         )
-        loop.step(chain(workspace.results_to_judge(ledger), [selection]))
+        growing = workspace.definition.growth.adaptive
+        if workspace.sweep.stages:  # first, to know which jobs are done
+            loop.step(workspace.results_to_judge(ledger))
+            self.supply_afresh(growing=False)
+            loop.step([selection])
+            self.supply_afresh(growing)
+        else:
+            loop.step(chain(workspace.results_to_judge(ledger), [selection]))
+        self.grower = (
+            Grower(prepared, ledger, sum(self.backend.slots().values())) if growing else None
+        )
+
+    def supply_afresh(self, growing: bool) -> None:
+        self.journal.supplier = self.prepared.supplier(self.controller.ledger, growing)
+        self.supply()
+
+    def supply(self) -> None:
+        supplier = self.journal.supplier
+        supplier.settle(self.loop.step)
+        for trouble in set(supplier.troubles.values()) - self._troubles_told:
+            self._troubles_told.add(trouble)
+            self.workspace.notify(f"Warning: a later stage is blocked. {trouble}")
+
+    def grow(self) -> None:
+        """Take in whatever jobs the sweep has to add."""
+        if not (grower := self.grower):
+            return
+        began, was_growing, ids = time.monotonic(), grower.growing, self.workspace.jobs.ids
+        if self._selected[0] is not self.journal.selected:
+            self._selected = self.journal.selected, {ids[row] for row in self.journal.selected}
+        if added := grower.more_jobs(self.workspace, self._selected[1]):
+            self.prepared = self.prepared.with_added(added)
+            self.workspace = self.prepared.workspace
+            self.journal.follow(self.prepared)
+            self.loop.step([JobsAdded(self.prepared.loaded(self.controller.ledger))])
+        if added or was_growing != grower.growing:
+            self.supply_afresh(grower.growing)
+            grower.rest(time.monotonic() - began)
 
     def switch_to(self, prepared: Preparation) -> None:
         """The jobs stay in the queue, but the pools and so the backend may be others."""
@@ -67,6 +111,8 @@ class Run:
     def close(self) -> None:
         self.backend.close()
         self.journal.reader.close()
+        if self.grower:
+            self.grower.close()
 
     def _connect(self, prepared: Preparation) -> None:
         """Whatever can be refused comes before the switch."""

@@ -20,6 +20,7 @@ from psesweep.runner.environment import asked_for, write_private
 from psesweep.runner.options import Options
 from psesweep.store.lock import writer
 from psesweep.sweep import load_text
+from psesweep.workspace.added_jobs import with_added_jobs
 from psesweep.workspace.workspace import Workspace
 
 _PATIENCE_SECONDS = 120
@@ -39,9 +40,8 @@ class Update:
 
     def workspace(self, present: Workspace) -> Workspace:
         file = Path(self.file) if self.file else None
-        return replace(
-            present, definition=load_text(self.text, file, Path(self.folder), self.max_jobs)
-        )
+        definition = load_text(self.text, file, Path(self.folder), self.max_jobs)
+        return replace(present, definition=with_added_jobs(definition, present.folder))
 
     def reply(self, notices: list[str], error: PsesweepError | None) -> None:
         answer: dict[str, object] = {"notices": notices}

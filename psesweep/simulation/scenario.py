@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,16 +10,19 @@ from psesweep import planning
 from psesweep.backends.simulated import SimulatedBackend, SimulatedPool, SimulatedSite, Stay
 from psesweep.control.controller import Controller
 from psesweep.control.events import JobsSelected, SweepLoaded
+from psesweep.control.growth.readiness import Readiness
 from psesweep.control.tuning import DEFAULT_TUNING, Tuning
 from psesweep.model.arrays import Ints
-from psesweep.model.attempts import Attempt, AttemptKey, Placement
+from psesweep.model.attempts import Attempt, AttemptKey, JobStatus, Placement
 from psesweep.model.batches import Batch
 from psesweep.model.estimates import Priors
 from psesweep.model.events import Exited, Held
 from psesweep.model.jobs import Jobs
 from psesweep.model.planning import Problem
+from psesweep.model.stages import longest_tails
 from psesweep.model.sweep import Policy, Pool
 from psesweep.runner.loop import Journal, Loop
+from psesweep.simulation.stages import SimulatedStages
 
 _LOOKS_AN_INTERVAL = 4
 
@@ -49,7 +52,9 @@ class Scenario:
         etc = np.column_stack([pool.seconds for pool in self.truth])
         most = [min(max([p.slots, *p.resized.values()]), p.share) for p in self.truth]
         ready = tuple(np.zeros(int(slots)) for slots in most)
-        return planning.plan(Problem(etc, ready, self.jobs.cpus), "greedy").lower_bound
+        by_work = planning.plan(Problem(etc, ready, self.jobs.cpus), "greedy").lower_bound
+        quickest = etc.min(axis=1)
+        return max(by_work, float((quickest + longest_tails(self.jobs.links, quickest)).max()))
 
     def shuffled(self) -> Schedule:
         return self.plain(np.random.default_rng([self.seed, 3]).permutation(len(self.jobs)))
@@ -59,8 +64,12 @@ class Scenario:
         length = np.mean([np.log(pool.seconds) for pool in self.truth], axis=0)
         return self.plain(np.argsort(-length, kind="stable"))
 
-    def plain(self, order: Ints | None = None) -> Schedule:
-        """Every job is submitted at once, by default in sweep order, and retried in its place."""
+    def plain(self, order: Ints | None = None, barriers: bool = False) -> Schedule:
+        """Every job is submitted at once, by default in sweep order, and retried in its place.
+
+        One of a later stage waits for its sources, as under DAGMan, or with `barriers` until the
+        queue is empty.
+        """
         backend, names = self._backend(), tuple(pool.name for pool in self.pools)
         place = np.arange(len(self.jobs)) if order is None else np.argsort(order)
 
@@ -71,16 +80,26 @@ class Scenario:
         def submit(keys: Iterable[AttemptKey]) -> None:
             backend.submit(Batch(0, "", tuple((attempt(key),) for key in keys)))
 
-        submit(AttemptKey(job, 1) for job in self.jobs.ids)
-        unfinished = len(self.jobs)
-        while unfinished:
+        readiness, unfinished = Readiness(self.jobs), 0
+        unsubmitted = {row for link in self.jobs.links for row in link.targets}
+        ready = [row for row in range(len(self.jobs)) if row not in unsubmitted]
+        while unfinished or ready:
+            if not (barriers and unfinished):
+                submit(AttemptKey(self.jobs.ids[row], 1) for row in ready)
+                unfinished, ready = unfinished + len(ready), []
             backend.wait(math.inf)
             exits = [event for event in backend.poll() if isinstance(event, Exited | Held)]
             backend.remove([attempt(event.key) for event in exits if isinstance(event, Held)])
-            failed = (event.key for event in exits if isinstance(event, Held) or event.exit_code)
+            failed = [event.key for event in exits if isinstance(event, Held) or event.exit_code]
             again = [key for key in failed if key.number <= self.policy.retries]
             submit(key._replace(number=key.number + 1) for key in again)
             unfinished -= len(exits) - len(again)
+            if unsubmitted:
+                done = (self.jobs.row_of[e.key.job] for e in exits if e.key not in failed)
+                readiness.note((row, JobStatus.DONE) for row in done)
+                freed = [r for r, why in readiness.take_changes()[1].items() if not why]
+                ready += unsubmitted.intersection(freed)
+                unsubmitted.difference_update(freed)
         return self._schedule(backend.trace)
 
     def steered(self, journal: Journal = lambda action: None) -> Schedule:
@@ -94,10 +113,15 @@ class Scenario:
             seed=self.seed,
             tuning=self.tuning,
         )
-        loop = Loop(controller, backend, journal)
-        loop.step([sweep, JobsSelected(range(len(self.jobs)))])
+        stages = SimulatedStages(self.jobs, journal)
+        loop = Loop(controller, backend, stages.journal)
+        loop.step(
+            [replace(sweep, fingerprints=stages.fingerprints), JobsSelected(range(len(self.jobs)))]
+        )
         while not controller.finished:
             loop.tick()
+            if stages.settle(loop.step):
+                loop.tick()
             backend.wait(controller.review_interval / _LOOKS_AN_INTERVAL)
         return self._schedule(backend.trace)
 

@@ -3,16 +3,15 @@
 import json
 import sqlite3
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, astuple
 from pathlib import Path
 
 from psesweep.errors import InputError, StudyError
-from psesweep.model.attempts import Attempt, AttemptKey, JobStatus, State, Terms
+from psesweep.model.attempts import Attempt, AttemptKey, State
 from psesweep.model.estimates import Progress, Trail
-from psesweep.model.jobs import StoredJob
 from psesweep.model.table import Cell
 from psesweep.store import integrity, manifests
 from psesweep.store.access import shared

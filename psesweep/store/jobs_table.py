@@ -55,7 +55,9 @@ class JobsTable:
         """Of the main stage, retired ones too, in the order of their first attempts."""
         first = "(SELECT submitted FROM attempts WHERE job = id AND number = 1)"
         query = f"{_JOBS} WHERE stage = 'main' AND {first} IS NOT NULL ORDER BY {first}, rowid"
-        return [StoredJob(job, json.loads(text), *rest) for job, text, *rest in self._sql.execute(query)]
+        return [
+            StoredJob(job, json.loads(text), *rest) for job, text, *rest in self._sql.execute(query)
+        ]
 
     def parameters(self) -> list[str]:
         """The names of those of the latest `submit`."""

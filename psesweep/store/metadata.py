@@ -29,6 +29,8 @@ class Identity:
     began: float | None = None
     routes: Mapping[str, Route] = field(default_factory=dict)
     """To each site's schedd."""
+    sweep_folder: str | None = None
+    """Where the sweep's paths start, relative to the study."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,9 @@ class Dags:
     """One that has reached its final node, if no `submit` has come since."""
 
 
-AnyMetadata = (Identity | SubmittedSweep | Provenance | Progress | Collection | Announcement | Evaluated | Dags)
+AnyMetadata = (
+    Identity | SubmittedSweep | Provenance | Progress | Collection | Announcement | Evaluated | Dags
+)
 Metadata = TypeVar("Metadata", bound=AnyMetadata)
 NAMES: Mapping[type[Any], str] = {
     Identity: "identity",

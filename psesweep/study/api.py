@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
@@ -70,24 +70,28 @@ class Study:
     def folder(self) -> Path:
         return self._open().folder
 
-    def expand(self, where: str | None = None) -> Rows:
+    def expand(self, where: str | None = None, *, stage: str | None = None) -> Rows:
         from psesweep.study.expand import expand
         from psesweep.study.rows import Rows
         from psesweep.workspace.retired import warn_of_retired_results
 
-        rows = Rows(self._warned(expand(self._sources(), where)))
+        definition = self._sources()
         self._just_loaded = True
         with suppress(PsesweepError):  # the jobs can be listed whatever the state of the study
+            definition = self._open_with_sources(quietly=True).definition
+        rows = Rows(self._warned(expand(definition.of_stage(stage or "main"), where)))
+        self._just_loaded = True
+        with suppress(PsesweepError):
             warn_of_retired_results(
                 replace(self._open_with_sources(quietly=True), notify=self._notify)
             )
         return rows
 
-    def estimate(self, where: str | None = None) -> Rows:
+    def estimate(self, where: str | None = None, *, stage: str | None = None) -> Rows:
         from psesweep.study.estimate import estimate
         from psesweep.study.rows import Rows
 
-        return Rows(self._warned(estimate(self._open_with_sources(), where)))
+        return Rows(self._warned(estimate(self._open_to_look_ahead(), where, stage)))
 
     def plan(
         self,
@@ -101,7 +105,7 @@ class Study:
         from psesweep.study.plan import plan
         from psesweep.workspace.retired import warn_of_retired_results
 
-        workspace = self._open_with_sources()
+        workspace = self._open_to_look_ahead()
         warn_of_retired_results(workspace)
         planned = plan(
             workspace,
@@ -119,7 +123,7 @@ class Study:
         from psesweep.study.simulate import simulate
 
         file = None if runtimes is None else Path(runtimes)
-        return self._warned(simulate(self._open_with_sources(), file, seed, planner))
+        return self._warned(simulate(self._open_to_look_ahead(), file, seed, planner))
 
     def submit(
         self,
@@ -137,17 +141,27 @@ class Study:
         dagman: bool = False,
         update: bool = False,
         on_status: Callable[[Status], None] | None = None,
+        stage: str | None = None,
     ) -> Outcome:
         """Returns when the sweep has ended. Failed jobs raise nothing: see `succeeded`."""
         from psesweep.runner.options import Options
+        from psesweep.study.notebook import progress_display
         from psesweep.study.submit import submit
 
         options = Options(
             *(where, limit, rerun, retry_failed, keep_stale, keep_going, skip_checks, planner),
             *(dry_run, detach, dagman, update),
+            stage=stage,
         )
         workspace = self._open_with_sources(submitting=True)
-        return submit(workspace, options, on_status or (lambda status: None))
+        return submit(workspace, options, on_status or progress_display())
+
+    def evaluate(self, points: Iterable[Mapping[str, Any]]) -> Rows:
+        """Adds these points to the study, runs those not yet done, and returns their rows."""
+        from psesweep.study.evaluate import evaluate
+        from psesweep.study.rows import Rows
+
+        return Rows(evaluate(self._open_with_sources(submitting=True), points, lambda status: None))
 
     def status(self) -> Status:
         from psesweep.study.status import status
@@ -164,12 +178,13 @@ class Study:
         summary: bool = False,
         by: Sequence[str] = (),
         curve: str | None = None,
+        stage: str | None = None,
     ) -> Rows:
         from psesweep.study.results import results
         from psesweep.study.rows import Rows
 
         table = results(
-            self._open(),
+            self._open().of_stage(stage),
             where=where,
             include_retired=all,
             sort=[sort] if isinstance(sort, str) else sort,
@@ -180,12 +195,16 @@ class Study:
         )
         return Rows(table)
 
-    def sensitivity(self, where: str | None = None, *, fields: Sequence[str] = ()) -> Rows:
+    def sensitivity(
+        self, where: str | None = None, *, fields: Sequence[str] = (), stage: str | None = None
+    ) -> Rows:
         from psesweep.study.rows import Rows
         from psesweep.study.sensitivity import sensitivity
 
         return Rows(
-            sensitivity(self._open(), where, [fields] if isinstance(fields, str) else fields)
+            sensitivity(
+                self._open().of_stage(stage), where, [fields] if isinstance(fields, str) else fields
+            )
         )
 
     def explain(self) -> list[FailureGroup]:
@@ -227,24 +246,27 @@ class Study:
         where: str | None = None,
         link: bool = False,
         force: bool = False,
+        stage: str | None = None,
     ) -> Rows:
         from psesweep.study.gather import gather
         from psesweep.study.rows import Rows
 
-        return Rows(gather(self._open(), file, template, where, link, force))
+        return Rows(gather(self._open().of_stage(stage), file, template, where, link, force))
 
-    def clean(self, where: str | None = None, *, yes: bool = False) -> Rows:
+    def clean(
+        self, where: str | None = None, *, yes: bool = False, stage: str | None = None
+    ) -> Rows:
         """Without `yes` it only lists what it would delete."""
         from psesweep.study.clean import clean
         from psesweep.study.rows import Rows
 
-        return Rows(clean(self._open(), where, yes))
+        return Rows(clean(self._open(), where, stage, yes))
 
-    def cancel(self, where: str | None = None) -> int:
+    def cancel(self, where: str | None = None, *, stage: str | None = None) -> int:
         """Returns how many jobs it took out of the queue."""
         from psesweep.study.cancel import cancel
 
-        return cancel(self._open(), where)
+        return cancel(self._open(), where, stage)
 
     def report(self, path: AnyPath | None = None) -> Path:
         from psesweep.study.report import report
@@ -263,6 +285,17 @@ class Study:
         from psesweep.study.rows import Rows
 
         return Rows(doctor(self._sources(), self._dir, wait, skip_checks, self._notify))
+
+    @staticmethod
+    def list(*, notify: Callable[[str], None] | None = None) -> Rows:
+        """This user's studies."""
+        from psesweep.study.list_studies import list_studies
+        from psesweep.study.rows import Rows
+
+        return Rows(list_studies(notify or logging.getLogger("psesweep").warning))
+
+    def _repr_html_(self) -> str:
+        return self.results()._repr_html_()
 
     def _warned(self, answer: Answer) -> Answer:
         """Some doubts about a sweep, such as duplicate points, show only once it is expanded."""
@@ -294,6 +327,11 @@ class Study:
         if self._definition is None and self._dir:
             return open_folder(self._dir, self._notify)
         return self._open_with_sources()
+
+    def _open_to_look_ahead(self) -> Workspace:
+        from psesweep.workspace.search import with_first_point
+
+        return with_first_point(self._open_with_sources())
 
     def _open_with_sources(self, *, submitting: bool = False, quietly: bool = False) -> Workspace:
         from psesweep.workspace.opening import open_sweep

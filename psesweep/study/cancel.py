@@ -24,11 +24,12 @@ _PATIENCE_SECONDS = 120
 _LATER = "See 'psesweep status' in a while, and cancel again if any are left."
 
 
-def cancel(workspace: Workspace, where: str | None = None) -> int:
+def cancel(workspace: Workspace, where: str | None = None, stage: str | None = None) -> int:
     """How many jobs it took out of the queue."""
-    ids = None if where is None else [workspace.jobs.ids[r] for r in rows_where(workspace, where)]
+    chosen, everything = workspace.of_stage(stage), where is None and stage is None
+    ids = None if everything else [chosen.jobs.ids[row] for row in rows_where(chosen, where)]
     count = cancel_in(workspace.folder, ids)
-    if where is None:
+    if everything:
         workspace.warn_of_leftovers()
     return count
 

@@ -8,13 +8,16 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from psesweep.errors import StudyError
+import numpy as np
+
+from psesweep.errors import InputError, StudyError
 from psesweep.model.attempts import Attempt, JobStatus, State
 from psesweep.model.batches import (
     SUBMIT_FILE,
     attempt_folder,
     batch_folder,
     checkpoint_folder,
+    given_folder,
     stopped_folder,
 )
 from psesweep.model.inputs import SNAPSHOTS
@@ -35,19 +38,23 @@ class _Candidate(NamedTuple):
     reason: str
 
 
-def clean(workspace: Workspace, where: str | None, delete: bool) -> Table:
+def clean(workspace: Workspace, where: str | None, stage: str | None, delete: bool) -> Table:
     """A row for each folder that goes, or would: its `path`, `reason` and size in `mb`."""
     study, following = workspace.folder, writer(workspace.folder)
     with ExitStack() as stack:
         if delete and not following and (study / DATABASE).exists():
             stack.enter_context(writer_lock(study, "'psesweep clean'"))
         if where is not None:
-            found = list(_of_done_jobs(workspace, where))
+            found = list(_of_done_jobs(workspace.of_stage(stage), where, _still_needed(workspace)))
+        elif stage is not None:
+            raise InputError(
+                "--stage goes with --where, which selects the done jobs of that stage."
+            )
         else:
             found = [*_of_attempts(workspace), *_of_checkpoints(workspace)]
             # A follower may be about to use a snapshot that no attempt names yet.
             found += () if following else _unused(workspace)
-        found = [each for each in found if _is_inside(each.path, study)]
+        found = list({e.path: e for e in found if _is_inside(e.path, study)}.values())
         sizes = [round(mib_in(each.path), 3) for each in found]
         for each in found if delete else ():
             _delete(each.path)
@@ -55,9 +62,22 @@ def clean(workspace: Workspace, where: str | None, delete: bool) -> Table:
     return Table({"path": paths, "reason": reasons, "mb": sizes})
 
 
-def _of_done_jobs(workspace: Workspace, where: str) -> Iterator[_Candidate]:
+def _still_needed(workspace: Workspace) -> set[str]:
+    """The jobs whose outputs a later stage has yet to take."""
+    jobs, ledger = workspace.jobs, workspace.ledger
+    if not jobs.links:
+        return set()
+    undone = np.array([ledger.status(job) is not JobStatus.DONE for job in jobs.ids])
+    groups = ((link, g) for link in jobs.links for g in np.flatnonzero(link.count_targets(undone)))
+    return {jobs.ids[row] for link, group in groups for row in link.sources_in(group)}
+
+
+def _of_done_jobs(workspace: Workspace, where: str, needed: set[str]) -> Iterator[_Candidate]:
     ledger, ids = workspace.ledger, workspace.jobs.ids
-    chosen = (ids[row] for row in rows_where(workspace, where))
+    chosen = [ids[row] for row in rows_where(workspace, where)]
+    if spared := needed.intersection(chosen):
+        workspace.notify(f"Keeping the files of {counted(len(spared), 'job')} for a later stage.")
+        chosen = [job for job in chosen if job not in spared]
     done = filter(None, (ledger.accepted(j) for j in chosen if ledger.status(j) is JobStatus.DONE))
     unread = 0
     for attempt, reading in workspace.readings().all_of(done):  # which stores each
@@ -75,6 +95,9 @@ def _of_attempts(workspace: Workspace) -> Iterator[_Candidate]:
     with Store.reading(study) as store:
         stored = {attempt.key for attempt in store.attempts() if not attempt.live}
     ended = [a for a in ledger.ended if a.key in stored and a != ledger.accepted(a.key.job)]
+    # A waiting job may have been given a superseded attempt's files.
+    if workspace.sweep.stages and ledger.live:
+        ended = [attempt for attempt in ended if attempt.state is not State.DONE]
     # Undoing an edit brings a superseded result back, so it is stored first.
     for _ in workspace.readings().all_of(a for a in ended if a.state is State.DONE):
         pass
@@ -82,6 +105,8 @@ def _of_attempts(workspace: Workspace) -> Iterator[_Candidate]:
         reason = f"a {'superseded' if attempt.state is State.DONE else attempt.state} attempt"
         yield _Candidate(attempt_folder(study, attempt), reason)
         yield _Candidate(stopped_folder(study, attempt), reason)
+        if not any(other.live for other in ledger.attempts(attempt.key.job)):
+            yield _Candidate(given_folder(study, attempt), reason)
     for attempt in filter(None, map(ledger.accepted, ledger.tried)):
         yield _Candidate(stopped_folder(study, attempt), "what an eviction left")
 

@@ -33,7 +33,7 @@ def collect(workspace: Workspace, store: Store) -> bool:
     table = workspace.folder / "results.csv"
     had_table = table.exists()
     with replacing(table) as file:
-        write_csv(results_table(read_record(workspace.reopened())), file, guard=False)
+        write_csv(results_table(read_record(workspace.reopened().of_stage())), file, guard=False)
     occasion = hashlib.sha256(command.text.encode() + table.read_bytes()).hexdigest()
     argv = ShellTemplate(command, workspace.sweep.recipe.shell).words({"table": str(table)})
     files = _named_files(argv[-1], folder)

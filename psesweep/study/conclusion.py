@@ -36,7 +36,7 @@ def _wind_up(workspace: Workspace, store: Store, ledger: Ledger) -> bool:
 
 def _notices_about_results(workspace: Workspace, ledger: Ledger) -> list[str]:
     """What `results` would say of the done jobs, without the memory for their table."""
-    if not workspace.definition.results.files:
+    if not (workspace.definition.results.files or workspace.sweep.stages):
         return []
     done = (job for job in workspace.jobs.ids if ledger.status(job) is JobStatus.DONE)
     non_numbers, unreadable, example = NonNumbers(), 0, ""

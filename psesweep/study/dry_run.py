@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from functools import partial
 from pathlib import Path
 
 from psesweep.control import actions
@@ -25,15 +26,18 @@ _NAME = "dry-run"
 def dry_run(workspace: Workspace, options: Options) -> list[Path]:
     """The submit files."""
     prepared, folder, now = prepare(workspace, options), workspace.folder / _NAME, time.time()
+    workspace = prepared.workspace
     warn_about_folder(workspace)
     with Store.reading(workspace.folder) as store:
         controller = controller_of(store, only_under_way=False)
     ledger = controller.ledger
-    controller.step([prepared.loaded(ledger)], now)
     workspace.catch_up(controller)
+    controller.step([prepared.loaded(ledger)], now)
     warn_of_retired_results(workspace)
     shutil.rmtree(folder, ignore_errors=True)
     controller.step(workspace.results_to_judge(ledger), now)
+    step = partial(controller.step, now=now)
+    prepared.supplier(ledger).settle(step)
     for action in controller.step([options.selection(prepared.rows)], now):
         match action:
             case actions.SaveSweep(_, selected):
@@ -41,6 +45,7 @@ def dry_run(workspace: Workspace, options: Options) -> list[Path]:
             case actions.Notify(message):
                 workspace.notify(message)
 
+    (supplier := prepared.supplier(ledger)).settle(step)
     slots, files = {pool.name: pool.slots or 0 for pool in prepared.pools}, list[Path]()
     as_dag, renderer = options.dagman and controller.unsubmitted, prepared.renderer(folder)
     events: list[Event] = [DagRequested(slots, 0) if as_dag else SlotsListed(slots)]
@@ -53,6 +58,7 @@ def dry_run(workspace: Workspace, options: Options) -> list[Path]:
                     events.insert(0, RoomReported(site, BATCH_LIMIT))
                 case actions.WriteBatch(batch):
                     files.append(write_batch(renderer, batch, folder, _NAME) / SUBMIT_FILE)
+                    supplier.deliver(batch.attempts, folder)
                     events.append(SlotsListed(slots))
                 case actions.WriteDag(_, nodes):
                     dag = folder / DAGS / _NAME

@@ -5,6 +5,7 @@ import numpy as np
 from psesweep.expressions import select
 from psesweep.model.arrays import Floats
 from psesweep.model.estimates import Z80
+from psesweep.model.sweep import MAIN
 from psesweep.model.table import Table
 from psesweep.tables import job_columns, take
 from psesweep.workspace.steering import learned, pools_in_use
@@ -16,11 +17,12 @@ NOTHING_KNOWN = (
 )
 
 
-def estimate(workspace: Workspace, where: str | None = None) -> Table:
+def estimate(workspace: Workspace, where: str | None = None, stage: str | None = None) -> Table:
     """Each job's median seconds on each pool, input transfer included, with an 80% interval."""
     listed = [pool for pool in workspace.known_pools if not pool.catch_all]
-    jobs, pools = workspace.jobs, pools_in_use(workspace, listed or workspace.pools)
-    estimator, rows = learned(workspace, pools).estimator, np.arange(len(jobs))
+    jobs, pools = workspace.of_stage(stage).jobs, pools_in_use(workspace, listed or workspace.pools)
+    rows = np.arange(len(jobs)) + workspace.jobs.rows_of(stage or MAIN).start
+    estimator = learned(workspace, pools).estimator
     if not estimator.model.known:
         workspace.notify(NOTHING_KNOWN)
     runtimes = estimator.model.predict(rows)

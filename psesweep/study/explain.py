@@ -3,17 +3,19 @@
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from psesweep.model.attempts import Attempt, JobStatus, State
 from psesweep.model.batches import batch_folder, output_folder
 from psesweep.model.record import FailureGroup, JobRecord, StudyRecord
+from psesweep.model.sweep import MAIN
 from psesweep.model.table import Table
 from psesweep.store.database import Store
 from psesweep.store.lock import writer
 from psesweep.store.metadata import Collection
+from psesweep.study.blocked import Sources
 from psesweep.tables import records
 from psesweep.workspace import queue
 from psesweep.workspace.error_output import stderr_tail, tail
@@ -39,6 +41,7 @@ class Story:
     """Why it is not running, unless it is, or has finished."""
     rerun: str | None
     """A shell command that runs its latest attempt again on this machine."""
+    stage: str = MAIN
 
     def table(self) -> Table:
         """A row an attempt."""
@@ -66,6 +69,7 @@ class Story:
             "files_gone": job.files_gone,
             "waiting": self.waiting,
             "rerun": self.rerun,
+            "stage": self.stage,
         }
 
 
@@ -73,7 +77,11 @@ def all_failures(workspace: Workspace, record: StudyRecord | None = None) -> lis
     """That of `collect`, which has no jobs, and then the jobs'."""
     if notice := queue.dagman_removal(workspace.folder):
         workspace.notify(notice)
-    groups = failure_groups(record or read_record(workspace, brief=True))
+    groups = failure_groups(record or read_record(workspace.of_stage(), brief=True))
+    for name in (stage.name for stage in workspace.sweep.stages if stage.name != MAIN):
+        its = failure_groups(read_record(workspace.of_stage(name), brief=True))
+        groups += [replace(group, cause=f"{group.cause}, in stage '{name}'") for group in its]
+    groups += Sources(workspace).groups()
     with Store.reading(workspace.folder) as store:
         cause = collect_failure(workspace, store)
     if cause:
@@ -111,6 +119,7 @@ def story(workspace: Workspace, prefix: str) -> Story:
         stderr=[stderr_tail(workspace.folder, attempt) for attempt in job.attempts],
         waiting=_why_waiting(workspace, job),
         rerun=_rerun_command(workspace.folder, job.attempts[-1]) if job.attempts else None,
+        stage=workspace.stage_of(wanted),
     )
 
 
@@ -158,6 +167,10 @@ def _shared_values(some: Sequence[JobRecord], everyone: Sequence[JobRecord]) -> 
 
 
 def _why_waiting(workspace: Workspace, job: JobRecord) -> str | None:
+    if job.status is JobStatus.BLOCKED:
+        return Sources(workspace).why_blocked(job.id)
+    if job.status.needs_attempt and (awaited := Sources(workspace).why_awaited(job.id)):
+        return awaited
     if job.status is JobStatus.QUEUED:
         attempt = next(a for a in job.attempts if a.state is State.QUEUED)
         if not attempt.handle and (dagman := queue.running_dagman(workspace.folder)):

@@ -66,4 +66,7 @@ def _conclude(workspace: Workspace, store: Store) -> bool:
     tag, experience = store.get(Identity).tag, steering.progress.experience
     site_memory.remember(tag, workspace.known_pools, experience)
     workspace.notify(f"{workspace.sweep.name}: {workspace.tally()}")
-    return conclude(workspace, store, ledger) and not ledger.counts(ids)[JobStatus.FAILED]
+    counts = ledger.counts(ids)
+    return conclude(workspace, store, ledger) and not (
+        counts[JobStatus.FAILED] or counts[JobStatus.BLOCKED]
+    )

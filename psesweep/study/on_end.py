@@ -40,7 +40,7 @@ def _outcome(workspace: Workspace, ledger: Ledger, failure: str | None, halted: 
         return "halted"
     if counts[JobStatus.CANCELLED]:
         return "cancelled"
-    return "failed" if counts[JobStatus.FAILED] or failure else "done"
+    return "failed" if counts[JobStatus.FAILED] or counts[JobStatus.BLOCKED] or failure else "done"
 
 
 def _summary(workspace: Workspace, ledger: Ledger, outcome: str, trouble: str | None) -> str:

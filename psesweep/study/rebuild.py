@@ -14,17 +14,27 @@ from psesweep.errors import InputError
 from psesweep.model.attempts import Attempt, AttemptKey, Placement, Terms
 from psesweep.model.batches import SUBMIT_FILE, batch_folder
 from psesweep.model.jobs import StoredJob
-from psesweep.model.sweep import Route
+from psesweep.model.sweep import MAIN, Route
 from psesweep.model.wording import Notify, counted, shown
+from psesweep.rendering.stage_tasks import first_fingerprint
 from psesweep.runner.recording import keep_error_output
 from psesweep.store import manifests
 from psesweep.store.access import set_aside
 from psesweep.store.connection import DamagedStoreError
 from psesweep.store.database import DATABASE, Store, check_store, has_study
 from psesweep.store.lock import writer_lock
-from psesweep.store.metadata import Collection, Dags, Identity, Provenance, SubmittedSweep
+from psesweep.store.metadata import (
+    Announcement,
+    Collection,
+    Dags,
+    Evaluated,
+    Identity,
+    Provenance,
+    SubmittedSweep,
+)
 from psesweep.store.readings import READINGS, check_readings
 from psesweep.sweep import Definition
+from psesweep.workspace.added_jobs import with_those_of
 from psesweep.workspace.job_folders import UNKNOWN, JobFolders, lost, submit_command
 from psesweep.workspace.opening import check_owner, study_folder
 from psesweep.workspace.workspace import Workspace
@@ -50,6 +60,7 @@ def rebuild(definition: Definition, dir: Path | None, mock: bool, notify: Notify
         # Everything that can be refused comes before the first change.
         identity = identity if identity.tag else _guessed_identity(workspace)
         workspace = replace(workspace, system=batch_system(identity.mock))
+        workspace = _with_added_jobs(workspace, manifest)
         found = _recover(workspace, manifest.since) if study / DATABASE in damaged else None
         for database in damaged:
             if kept := set_aside(database):
@@ -91,6 +102,13 @@ def _guessed_identity(workspace: Workspace) -> Identity:
     )
 
 
+def _with_added_jobs(workspace: Workspace, manifest: manifests.StudyManifest) -> Workspace:
+    stored = _gather(workspace)[0].values() if workspace.definition.growth.adaptive else ()
+    tried = [job for job in stored if job.stage == MAIN]
+    definition = with_those_of(workspace.definition, tried, manifest.get(Evaluated))
+    return replace(workspace, definition=definition)
+
+
 def _recover(workspace: Workspace, since: Mapping[str, int]) -> tuple[list[StoredJob], Ledger]:
     """Every job, those that have left the sweep last, and their attempts."""
     stored, by_job = _gather(workspace)
@@ -101,7 +119,7 @@ def _recover(workspace: Workspace, since: Mapping[str, int]) -> tuple[list[Store
         latest = found[max(found)]
         terms[job] = Terms(latest.accepted_for or latest.fingerprint, since.get(job, 1))
     for row, job in enumerate(jobs.ids):
-        fingerprint = workspace.tasks.of(jobs, row).fingerprint()
+        fingerprint = first_fingerprint(workspace.tasks.of(jobs, row))
         terms[job] = Terms(fingerprint, terms[job].since if job in terms else 1)
     listed = [jobs.job(row) for row in range(len(jobs))]
     listed += [stored.get(j, StoredJob(j, {}, 0, 0)) for j in by_job if j not in jobs.row_of]
@@ -176,6 +194,7 @@ def _save(
         )
         store.put(identity, submitted)
         store.put(manifest.get(Provenance), manifest.get(Collection), manifest.get(Dags))
+        store.put(manifest.get(Evaluated), manifest.get(Announcement))
         keep_error_output(store, workspace.folder, ledger.ended)
 
 

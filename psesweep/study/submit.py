@@ -25,6 +25,7 @@ from psesweep.study.on_end import announce_error
 from psesweep.study.status import status
 from psesweep.workspace.checks import warn_about_folder
 from psesweep.workspace.queue import running_dagman
+from psesweep.workspace.registry import register
 from psesweep.workspace.workspace import Workspace
 
 _DETACHED = "a detached controller"
@@ -46,8 +47,8 @@ def submit(workspace: Workspace, options: Options, on_status: Callable[[Status],
         with _writing_to(workspace.folder):
             files = dry_run(workspace, options)
         return Outcome(status(workspace, forecast=False), True, files)
-    if options.detach and workspace.sweep.file is None:
-        raise InputError("Only a sweep that is saved in a file can be detached.")
+    if options.detach and options.limit is not None and workspace.definition.growth.adaptive:
+        raise InputError("A detached sweep that grows takes no --limit. Lower 'runs' or 'max'.")
     with _writing_to(workspace.folder):
         updated = options.update and not options.dagman and _update(workspace, options)
     outcome = None if updated else _run(workspace, options, on_status)
@@ -90,6 +91,7 @@ def _run(
         drop_updates(folder)
         with closing(Run(store, prepared)) as run:
             run.load()
+            register(folder)
             if options.dagman:
                 run.loop.settle()
                 if not run.controller.finished:
@@ -98,7 +100,7 @@ def _run(
             final = None if options.detach else _follow(run, on_status)
         if final:
             return _conclude(run, final)
-    start_controller(workspace, run.journal.selected, options)
+    start_controller(run.workspace, run.journal.selected, options)
     return None
 
 
@@ -113,8 +115,18 @@ def _follow(run: Run, on_status: Callable[[Status], None]) -> Status:
 def _conclude(run: Run, final: Status) -> Outcome:
     """By the sweep that the run has ended with, which an update may have replaced."""
     ledger, ids = run.controller.ledger, run.workspace.jobs.ids
-    chosen = ledger.counts(ids[row] for row in run.prepared.rows)
-    succeeded = not (chosen[JobStatus.FAILED] or chosen[JobStatus.CANCELLED])
+    chosen = ledger.counts(ids[row] for row in {*run.prepared.rows, *run.journal.selected})
+    failed = chosen[JobStatus.FAILED] or chosen[JobStatus.BLOCKED]
+    if run.grower and run.grower.error:
+        announce_error(run.workspace, ledger, run.grower.error)
+        raise run.grower.error
+    if run.grower and run.grower.best and not run.journal.halted:
+        failed = 0  # to find where jobs fail is part of a search
+    succeeded = not (failed or chosen[JobStatus.CANCELLED])
+    if run.prepared.options.evaluating:
+        return Outcome(final, succeeded)
+    for notice in run.grower.closing_notices(run.workspace) if run.grower else ():
+        run.workspace.notify(notice)
     concluded = conclude(run.workspace, run.store, ledger, run.journal.halted)
     return Outcome(final, concluded and succeeded)
 

@@ -2,10 +2,12 @@
 
 from psesweep.sweep.bash_only import BASH_BUILTINS
 from psesweep.sweep.definition import Definition
-from psesweep.sweep.loading import load, load_text
 from psesweep.sweep.history import read_history
+from psesweep.sweep.identity import identify
+from psesweep.sweep.loading import load, load_text
 from psesweep.sweep.near_misses import near_misses
 from psesweep.sweep.patterns import Matcher
+from psesweep.sweep.points import point_texts
 from psesweep.sweep.results import ResultReader, with_numbers
 from psesweep.sweep.site import read_pools
 from psesweep.sweep.stored import restore
@@ -15,9 +17,11 @@ __all__ = [
     "Definition",
     "Matcher",
     "ResultReader",
+    "identify",
     "load",
     "load_text",
     "near_misses",
+    "point_texts",
     "read_history",
     "read_pools",
     "restore",

@@ -190,9 +190,7 @@ class SweepFile(JobKeys):
     zip: Annotated[list[list[Key]], Shorthand(_one_group, {"type": "array", "items": _STRING})] = []
     """Groups of parameters that vary together."""
     table: (
-        Annotated[
-            Annotated[Words, Tag("<other>")] | Annotated[TableRows, Tag("<list>")], IsList
-        ]
+        Annotated[Annotated[Words, Tag("<other>")] | Annotated[TableRows, Tag("<list>")], IsList]
         | None
     ) = None
     """A CSV file, or a list of mappings, whose rows are crossed with the rest."""

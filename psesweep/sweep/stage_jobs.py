@@ -64,7 +64,9 @@ def joined(shapes: Sequence[StageShape], parts: Mapping[str, tuple[Jobs, Sequenc
     order = sorted(by_name, key=lambda name: name != MAIN)
     each = [parts[name][0] for name in order]
     ends = list(accumulate(map(len, each)))
-    rows = {name: range(end - len(parts[name][0]), end) for name, end in zip(order, ends, strict=True)}
+    rows = {
+        name: range(end - len(parts[name][0]), end) for name, end in zip(order, ends, strict=True)
+    }
     links = [
         _link(by_name[need], shape, main, parts, rows) for shape in shapes for need in shape.needs
     ]
@@ -79,7 +81,9 @@ def joined(shapes: Sequence[StageShape], parts: Mapping[str, tuple[Jobs, Sequenc
         seed=[seed for jobs in each for seed in jobs.seed],
         derived=main.derived,
         stages=[
-            StageRows(s.name, rows[s.name], s.parameters, s.checkpoints, s.auto_memory, s.per is None)
+            StageRows(
+                s.name, rows[s.name], s.parameters, s.checkpoints, s.auto_memory, s.per is None
+            )
             for s in shapes
         ],
         links=links,

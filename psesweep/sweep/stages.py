@@ -54,7 +54,9 @@ def stage_specs(spec: SweepFile, names: Sequence[str], formulas: Formulas) -> li
     return stages
 
 
-def check_outside_per(stage: StageSpec, templates: Sequence[Template], known: Collection[str]) -> None:
+def check_outside_per(
+    stage: StageSpec, templates: Sequence[Template], known: Collection[str]
+) -> None:
     """`known` are the parameters of the sweep."""
     outside = {*known, "replicate"} - {*names_of(stage.shape)}
     spec = stage.spec

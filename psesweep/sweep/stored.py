@@ -7,16 +7,16 @@ from pathlib import Path
 from psesweep.model.jobs import Jobs, StoredJob
 from psesweep.model.sweep import MAIN, Pool, Recipe, Source, Sweep
 from psesweep.sweep.definition import Definition, StageParts
-from psesweep.sweep.growth import build_growth
-from psesweep.sweep.loading import study_name
-from psesweep.sweep.stages import StageSpec, stage_specs
 from psesweep.sweep.document import Text
 from psesweep.sweep.expansion import GENERATED, restored
 from psesweep.sweep.files import Files
 from psesweep.sweep.formulas import compile_formulas
+from psesweep.sweep.growth import build_growth
+from psesweep.sweep.loading import study_name
 from psesweep.sweep.results import ResultReader
 from psesweep.sweep.schema import SweepFile
 from psesweep.sweep.site import build_policy, build_pools
+from psesweep.sweep.stages import StageSpec, stage_specs
 from psesweep.sweep.validation import validate
 from psesweep.sweep.yaml_reader import parse_yaml
 
@@ -65,4 +65,6 @@ def _restored_stage(stage: StageSpec) -> StageParts:
     recipe = Recipe(Source(""), outputs=outputs, given=bool(stage.shape.needs))
     results = ResultReader(spec.results, spec.computed)
     formulas = compile_formulas(spec, {*stage.shape.parameters, *GENERATED})
-    return StageParts(stage.shape, recipe, spec.success.source if spec.success else None, results, formulas)
+    return StageParts(
+        stage.shape, recipe, spec.success.source if spec.success else None, results, formulas
+    )

@@ -20,7 +20,7 @@ from psesweep.workspace.workspace import Workspace
 def warnings_about(definition: Definition) -> list[str]:
     """Every command that looks ahead gives these alike, and refuses what `submit` would."""
     check_commands(definition.sweep)
-    limited = bool(definition.jobs().max_runtime.any())
+    limited = bool(definition.jobs().max_runtime.any()) or not len(definition.jobs())
     return [*definition.warnings, *lint_commands(definition.sweep, limited)]
 
 

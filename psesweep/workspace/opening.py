@@ -12,6 +12,7 @@ from psesweep.model.wording import Notify, shown
 from psesweep.store.database import Store, check_store, has_study
 from psesweep.store.metadata import Identity, SubmittedSweep
 from psesweep.sweep import Definition, restore
+from psesweep.workspace.added_jobs import with_added_jobs
 from psesweep.workspace.pools import stored_pools
 from psesweep.workspace.workspace import Workspace
 
@@ -37,6 +38,7 @@ def open_sweep(
                 "runs never share one. Choose another folder with --dir."
             )
         notify(f"Using the mock study in {shown(folder)}.")
+    definition = with_added_jobs(definition, folder)
     return Workspace(definition, folder, batch_system(mock or stored.mock), notify)
 
 

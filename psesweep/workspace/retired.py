@@ -16,7 +16,10 @@ def warn_of_retired_results(workspace: Workspace) -> None:
         ):
             return
         submitted = store.submitted_jobs()
-    left = set(submitted) - workspace.jobs.row_of.keys() if submitted else set()
+    if not submitted:
+        return
+    main = workspace.of_stage().jobs
+    left = set(submitted) - main.row_of.keys()
     if not left:
         return
     with Store.reading(workspace.folder) as store:
@@ -24,8 +27,8 @@ def warn_of_retired_results(workspace: Workspace) -> None:
     workspace.catch_up(controller)
     ledger = controller.ledger
     if done := [(job.parameters, job.replicate) for job in jobs if ledger.accepted(job.id)]:
-        has_new_jobs = len(workspace.jobs) > len(submitted) - len(left)
-        hints = near_misses(workspace.jobs, done) if has_new_jobs else []
+        has_new_jobs = len(main) > len(submitted) - len(left)
+        hints = near_misses(main, done) if has_new_jobs else []
         workspace.notify(" ".join([_warning(len(done)), *hints]))
 
 

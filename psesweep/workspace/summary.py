@@ -10,7 +10,7 @@ from psesweep.control.state.ledger import Ledger
 from psesweep.control.state.success import UNMET
 from psesweep.model.attempts import Attempt, JobStatus, State
 from psesweep.model.estimates import Progress
-from psesweep.model.status import Failure, PoolStatus, Status
+from psesweep.model.status import Best, Failure, PoolStatus, Status
 from psesweep.model.sweep import Pool
 from psesweep.store.database import Store
 from psesweep.workspace.error_output import stderr_tail
@@ -32,7 +32,7 @@ class StoredCounts:
 
     @classmethod
     def of(cls, store: Store, workspace: Workspace) -> "StoredCounts":
-        success = workspace.sweep.success
+        success = workspace.sweep.conditions
         unmet = store.latest_unmet(_LATEST_FAILURES) if success else []
         return cls(
             store.settled_counts(),
@@ -70,7 +70,7 @@ def summarise(
     seconds, low, high = eta(counts, progress)
     return Status(
         name=workspace.sweep.name,
-        counts={str(status): counts.get(status, 0) for status in JobStatus},
+        counts=_named(counts, workspace),
         eta_seconds=seconds,
         eta_low_seconds=low,
         eta_high_seconds=high,
@@ -90,6 +90,37 @@ def summarise(
         latest_failures=tuple(_failure(workspace, a) for a in failures[:_LATEST_FAILURES]),
         followed_by=None,
     )
+
+
+def with_stages(status: Status, workspace: Workspace, store: Store, ledger: Ledger) -> Status:
+    """From the stored statuses. `ledger` need know only the jobs that were under way."""
+    counts = Counter(store.settled_by_stage())
+    counts.update((stage, ledger.status(job)) for job, stage in store.stages_under_way().items())
+    return with_stage_counts(status, workspace, counts)
+
+
+def with_stage_counts(
+    status: Status, workspace: Workspace, counts: Mapping[tuple[str, JobStatus], int]
+) -> Status:
+    stages = {
+        name: _named({each: counts.get((name, each), 0) for each in JobStatus}, workspace)
+        for name in workspace.sweep.recipes
+    }
+    return replace(status, stages=stages)
+
+
+def with_best(status: Status, best: Best | None, workspace: Workspace) -> Status:
+    """The forecast knows nothing of the points that are yet to be picked."""
+    goal = workspace.definition.growth.search
+    if goal and sum(status.counts.values()) < goal.runs * workspace.definition.growth.replicates:
+        unknown = dict.fromkeys(("eta_seconds", "eta_low_seconds", "eta_high_seconds", "work_done"))
+        status = replace(status, **unknown)  # type: ignore[arg-type]
+    return replace(status, best=best)
+
+
+def _named(counts: Mapping[JobStatus, int], workspace: Workspace) -> dict[str, int]:
+    possible = (s for s in JobStatus if s is not JobStatus.BLOCKED or workspace.sweep.stages)
+    return {str(status): counts.get(status, 0) for status in possible}
 
 
 def _failure(workspace: Workspace, attempt: Attempt) -> Failure:

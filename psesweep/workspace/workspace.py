@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +12,15 @@ from psesweep.backends.protocol import BatchSystem
 from psesweep.control.controller import Controller
 from psesweep.control.events import DagmanEnded, Event, ResultRead, StudyRelocated
 from psesweep.control.state.ledger import Ledger
+from psesweep.errors import StudyError
 from psesweep.model.attempts import Attempt, AttemptKey, Terms
+from psesweep.model.growth import AddedJob
 from psesweep.model.jobs import Jobs, StoredJob
-from psesweep.model.sweep import Pool, Sweep
+from psesweep.model.record import Reading
+from psesweep.model.sweep import MAIN, Pool, Sweep
 from psesweep.model.wording import Notify
 from psesweep.rendering.batches import container_image
+from psesweep.rendering.stage_tasks import StageTasks, first_fingerprint
 from psesweep.rendering.tasks import TaskMaker
 from psesweep.store.database import Store
 from psesweep.store.inputs import Inputs, stat_signature
@@ -26,6 +31,8 @@ from psesweep.workspace import queue
 from psesweep.workspace.identity import origin
 from psesweep.workspace.pools import keeping_names, remembered_pools
 from psesweep.workspace.readings import Readings
+from psesweep.workspace.stage_readings import StageReadings
+from psesweep.workspace.supply import Supplier
 
 
 @dataclass(frozen=True)
@@ -36,10 +43,23 @@ class Workspace:
     folder: Path
     system: BatchSystem
     notify: Notify
+    stage: str = MAIN
+    whole: "Workspace | None" = None
+    """If this shows only one stage, the workspace that has them all."""
 
     def reopened(self) -> Self:
         """The same, having forgotten what it has read."""
-        return replace(self)
+        return replace(self, whole=self.whole and self.whole.reopened())
+
+    def of_stage(self, name: str | None = None) -> "Workspace":
+        """For reading one stage's jobs and results, by default the main stage's."""
+        definition = self.definition.of_stage(name or MAIN)
+        if definition is self.definition:
+            return self
+        return replace(self, definition=definition, stage=name or MAIN, whole=self)
+
+    def with_added(self, added: Sequence[AddedJob]) -> Self:
+        return replace(self, definition=self.definition.with_added(added)) if added else self
 
     @property
     def sweep(self) -> Sweep:
@@ -63,17 +83,22 @@ class Workspace:
         return self.system.known_pools(self.sweep, stored, widest)
 
     @cached_property
-    def tasks(self) -> TaskMaker:
+    def tasks(self) -> StageTasks:
         """A missing input makes its jobs stale here; only `submit` refuses it."""
         return self.task_maker(self.inputs(must_exist=False))
 
     def inputs(self, *, must_exist: bool) -> Inputs:
-        with Store.reading(self.folder) as store:
-            return Inputs(self.sweep.folder, store.get(Provenance).digests, must_exist=must_exist)
+        known: Mapping[str, str] = {}
+        with suppress(StudyError), Store.reading(self.folder) as store:  # it may be being rebuilt
+            known = store.get(Provenance).digests
+        return Inputs(self.sweep.folder, known, must_exist=must_exist)
 
-    def task_maker(self, inputs: Inputs) -> TaskMaker:
-        files, image = self.definition.results.files, container_image(self.sweep)
-        return TaskMaker(self.sweep.recipe, files, inputs.find, image)
+    def task_maker(self, inputs: Inputs) -> StageTasks:
+        def maker(stage: Definition) -> TaskMaker:
+            image = container_image(stage.sweep)
+            return TaskMaker(stage.sweep.recipe, stage.results.files, inputs.find, image)
+
+        return StageTasks({s: maker(self.definition.of_stage(s)) for s in self.sweep.recipes})
 
     def as_submitted(self, store: Store) -> bool:
         """Whether the sweep and its inputs are certainly as the latest `submit` saw them."""
@@ -87,14 +112,27 @@ class Workspace:
     @cached_property
     def ledger(self) -> Ledger:
         """Every attempt, with what has happened since `submit` stopped following them."""
+        if self.whole:
+            return self.whole.ledger
         with Store.reading(self.folder) as store:
             attempts, terms, unchanged = store.attempts(), store.terms(), self.as_submitted(store)
+            terms |= store.blocked()
         if not unchanged:
             terms |= self._present_terms(terms)
-        controller = Controller(attempts, terms, self.sweep.policy.retries, self.sweep.success)
+        controller = Controller(attempts, terms, self.sweep.policy.retries, self.sweep.conditions)
+        ledger, live = controller.ledger, len(controller.ledger.live)
         self.catch_up(controller)
-        controller.step(self.results_to_judge(controller.ledger), time.time())
-        return controller.ledger
+        controller.step(self.results_to_judge(ledger), time.time())
+        if self.sweep.stages and (not unchanged or len(ledger.live) < live):
+            self.supplier(ledger).settle(lambda events: controller.step(events, time.time()))
+        return ledger
+
+    def supplier(self, ledger: Ledger) -> Supplier:
+        def own_fingerprint(row: int) -> str | None:
+            has_sources = self.definition.has_sources
+            return self.tasks.of(self.jobs, row).fingerprint() if has_sources else None
+
+        return Supplier(self, ledger, own_fingerprint)
 
     def catch_up(self, controller: Controller) -> None:
         """With what has happened to its live attempts, unless a follower stores all that."""
@@ -125,22 +163,41 @@ class Workspace:
 
     def results_to_judge(self, ledger: Ledger) -> Iterator[ResultRead]:
         """Every accepted result, if the sweep has a `success` to hold it to."""
-        if self.sweep.success:
-            accepted = filter(None, map(ledger.accepted, ledger.tried))
-            for attempt, reading in self.readings().all_of(accepted):
-                yield ResultRead(attempt.key, self.values(attempt.key.job), reading)
+        if conditions := self.sweep.conditions:
+            judged = (job for job in ledger.tried if self.stage_of(job) in conditions)
+            accepted = filter(None, map(ledger.accepted, judged))
+            yield from (self.result(*each) for each in self.readings().all_of(accepted))
+
+    def result(self, attempt: Attempt, reading: Reading) -> ResultRead:
+        job = attempt.key.job
+        return ResultRead(attempt.key, self.values(job), reading, self.stage_of(job))
 
     def readings(self) -> Readings:
-        return Readings(self.folder, self.definition.results, self.values)
+        if not self.sweep.stages:
+            return Readings(self.folder, self.definition.results, self.values)
+        readers = {name: self.definition.of_stage(name).results for name in self.sweep.recipes}
+        by_stage = {name: Readings(self.folder, its, self.values) for name, its in readers.items()}
+        return StageReadings(by_stage, self.stage_of)
+
+    def stage_of(self, job: str) -> str:
+        row = self.jobs.row_of.get(job)
+        if row is None:
+            return self._others[job].stage
+        return self.jobs.stage_name(row) if self.sweep.stages else self.stage
 
     def values(self, job: str) -> Mapping[str, str]:
         """All that a template or expression may name, also for a job that has left the sweep."""
         row = self.jobs.row_of.get(job)
-        return self.retired[job].values() if row is None else self.jobs.values(row)
+        return self._others[job].values() if row is None else self.jobs.values(row)
 
     @cached_property
     def retired(self) -> Mapping[str, StoredJob]:
         """The jobs that have attempts, and have left the sweep."""
+        shown = self.sweep.recipes.keys() if self.sweep.stages else [self.stage]
+        return {job: stored for job, stored in self._others.items() if stored.stage in shown}
+
+    @cached_property
+    def _others(self) -> Mapping[str, StoredJob]:
         present = self.jobs.row_of.keys()
         with Store.reading(self.folder) as store:
             return {job.id: job for job in store.jobs(store.terms().keys() - present)}
@@ -156,7 +213,7 @@ class Workspace:
     def _present_terms(self, stored: Mapping[str, Terms]) -> dict[str, Terms]:
         jobs = self.jobs
         return {
-            job: terms._replace(fingerprint=self.tasks.of(jobs, row).fingerprint())
+            job: terms._replace(fingerprint=first_fingerprint(self.tasks.of(jobs, row)))
             for job, terms in stored.items()
             if (row := jobs.row_of.get(job)) is not None
         }

@@ -29,7 +29,7 @@ class Readiness:
         for row, status in statuses:
             before, after = int(self._state[row]), _STATE.get(status, _OPEN)
             self._state[row] = after
-            for link in self._counts if _OPEN != after or before != after else ():
+            for link in self._counts if after != _OPEN or before != after else ():
                 if row in link.sources:
                     group = int(link.source_group[row - link.sources.start])
                     earlier = self._verdict(link, group)

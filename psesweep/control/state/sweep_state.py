@@ -74,5 +74,7 @@ class SweepState:
         live, row_of = self.ledger.live.values(), self.jobs.row_of
         queued = {a.key.job for a in live if a.state is State.QUEUED and not a.stopping}
         queued -= {a.key.job for a in live if a.state is State.RUNNING}
-        rows = self.backlog.pending | self.awaited | {row_of[job] for job in queued if job in row_of}
+        rows = (
+            self.backlog.pending | self.awaited | {row_of[job] for job in queued if job in row_of}
+        )
         return np.array(sorted(rows), dtype=np.int64)

@@ -35,6 +35,10 @@ def check_dagman(workspace: Workspace, options: Options) -> None:
     workspace.system.check_dagman()
     if options.detach:
         raise InputError("--dagman leaves no controller to detach. Leave out --detach.")
+    if workspace.definition.growth.adaptive:
+        key = "search" if workspace.definition.growth.search else "replicates"
+        cause = "this picks its next jobs from the results so far, which needs a controller."
+        raise sweep.error(key, f"{cause} Use a plain 'submit', or --detach.")
     if sweep.file is None:
         raise InputError("Only a sweep that is saved in a file can be handed to DAGMan.")
     if literal(Source(str(workspace.folder))) != str(workspace.folder):
@@ -82,6 +86,10 @@ def hand_over(run: Run) -> None:
         prepared, planned, study, dag.folder(study), own.tag, earlier
     ):
         dagman.probe(schedd, commands, first)
+    ready = (node.first for node in planned.nodes.values() if not node.awaited)
+    run.journal.supplier.deliver(
+        a for a in ready if run.controller.ledger.terms_of(a.key.job).ready
+    )
     dagman.remove_when_held(schedd, {attempt.unit for attempt in running})
     with store.transaction():  # no attempt is stored without the DAG that is to submit it
         store.put(Dags(dag))

@@ -18,10 +18,9 @@ from psesweep.errors import PoolError, RefusedError
 from psesweep.model.attempts import Attempt, AttemptKey, Placement, State
 from psesweep.model.batches import Batch, attempt_folder
 from psesweep.model.events import AttemptEvent, Held, Removed
-from psesweep.model.sweep import STDOUT_FILE, Pool, Recipe, Source, Sweep
+from psesweep.model.sweep import MAIN, STDOUT_FILE, Pool, Recipe, Source, Sweep
 from psesweep.model.wording import duration
 from psesweep.rendering.batches import BatchRenderer, container_image
-from psesweep.model.sweep import MAIN
 from psesweep.rendering.stage_tasks import StageTasks
 from psesweep.rendering.tasks import TaskMaker
 from psesweep.runner.recording import write_batch

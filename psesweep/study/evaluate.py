@@ -1,0 +1,58 @@
+"""Runs the points that an outside optimiser asks for, and gives their rows back."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from psesweep.errors import InputError
+from psesweep.model.spelling import quoted, suggestion
+from psesweep.model.status import Status
+from psesweep.model.sweep import MAIN
+from psesweep.model.table import Table
+from psesweep.reporting import results_table
+from psesweep.runner.options import Options
+from psesweep.study.submit import submit
+from psesweep.sweep import Definition, point_texts
+from psesweep.tables import take
+from psesweep.workspace.added_jobs import ids_of
+from psesweep.workspace.record import read_record
+from psesweep.workspace.search import jobs_for
+from psesweep.workspace.workspace import Workspace
+
+
+def evaluate(
+    workspace: Workspace, points: Iterable[Mapping[str, Any]], on_status: Callable[[Status], None]
+) -> Table:
+    """A row for each replicate of each point, in the order given."""
+    texts = _completed(workspace.definition, point_texts(points))
+    if not texts:
+        return Table({})
+    distinct = list({tuple(point.values()): point for point in texts}.values())
+    said = workspace.notify
+
+    def only_trouble(message: str) -> None:
+        """An optimiser calls this hundreds of times."""
+        if not message.startswith(f"{workspace.sweep.name}: "):
+            said(message)
+
+    workspace = replace(workspace.with_added(jobs_for(workspace, [*distinct])), notify=only_trouble)
+    # A point that fails is an answer too, so the first failures halt nothing.
+    submit(workspace, Options(keep_going=True, evaluating=distinct), on_status)
+    main = workspace.reopened().of_stage()
+    rows = [main.jobs.row_of[job] for job in ids_of(workspace.definition, texts)]
+    return take(results_table(read_record(main)), rows)
+
+
+def _completed(definition: Definition, points: list[dict[str, str]]) -> list[dict[str, str]]:
+    """A parameter that has one value in the sweep may be left out."""
+    names, own = definition.point_names, replace(definition, added=()).of_stage(MAIN).jobs()
+    only = {n: own.parameters[n][0] for n in names if len(set(own.parameters[n])) == 1}
+    for point in points:
+        for name in point.keys() - {*names}:
+            raise InputError(
+                f"The point has {quoted(name)}, which is not among the sweep's 'parameters'. "
+                f"{suggestion(name, names)}"
+            )
+        for name in {*names} - point.keys() - only.keys():
+            raise InputError(f"A point lacks {quoted(name)}. Give a value for every parameter.")
+    return [{name: (only | point)[name] for name in names} for point in points]
