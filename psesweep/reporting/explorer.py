@@ -42,7 +42,7 @@ def build_explorer(
     """One row a point. The charts open on the first response, whose factors are `ranked`."""
     design = responses[0].design
     first_rows = np.unique(design.point, return_index=True)[1]
-    points = np.unique(np.concatenate([design.point[r.point_rows] for r in responses]))
+    points = np.flatnonzero(np.bincount(design.point[np.concatenate([r.rows for r in responses])]))
     factors = offered_factors(design, ranked, parameters)
     room = _MOST_NUMBERS // (len(factors) + sum(3 if r.replicated else 1 for r in responses))
     drawn = points[some_of(len(points), room)]

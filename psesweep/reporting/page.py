@@ -32,15 +32,15 @@ def render_page(
     record: StudyRecord,
     failures: list[FailureGroup],
     curves: Sequence[CurveChart] = (),
-    notices: Sequence[str] = (),
+    notices: Sequence[str] | None = None,
     after_results: Sequence[Section] = (),
 ) -> str:
-    """`notices` join those about the results table."""
+    """`notices` head the results. By default they are those about the results table."""
     with figures.style():
         results = {
             "results": results_section.build(record),
             "curves": curves,
-            "notices": [*results_notices(record), *notices],
+            "notices": results_notices(record) if notices is None else notices,
             "first_jobs": _first_jobs(record),
         }
         scheduling = {

@@ -21,9 +21,10 @@ def report(workspace: Workspace, path: Path | None = None) -> Path:
     if path and path.suffix.lower() in (".pdf", ".png", ".svg"):
         raise InputError("the report is an HTML page. For a PDF, print it from a browser.", path)
     record = read_record(workspace, brief=True)
-    curves, notices = _curve_charts(workspace, record)
+    curves, about_curves = _curve_charts(workspace, record)
+    notices = [*results_notices(record), *about_curves]
     page = render_page(record, all_failures(workspace, record), curves, notices)
-    for notice in (*results_notices(record), *notices):
+    for notice in notices:
         workspace.notify(notice)
     if path is None:
         path = record.folder / "report.html"
