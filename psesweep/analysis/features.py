@@ -4,6 +4,7 @@ A number is its position from 0 to 1. A category is a set of indicators, which p
 at distance 1. A number with few values is both, and the fit decides which of the two matters.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -94,9 +95,9 @@ class Encoder:
     def _indicators(self, count: int) -> Floats:
         width = self._tuning.most_indicators
         if count <= width:
-            return np.eye(count) * 0.5**0.5
+            return np.eye(count) / math.sqrt(2)
         signs: Floats = np.random.default_rng(0).choice([-1.0, 1.0], (count, width))
-        return signs * (2 * width) ** -0.5
+        return signs / math.sqrt(2 * width)
 
     def _cosines(self, positions: Floats) -> Floats:
         orders = np.arange(1, self._tuning.cosines + 1)

@@ -60,7 +60,8 @@ def fit_kernel(
             spread = pull.sum(0) @ coordinates**2 - (coordinates * (pull @ coordinates)).sum(0)
             by_weight = 2 * kernel.variance * np.bincount(groups, spread)
             rest = [np.vdot(outer, local), np.vdot(outer, main), np.trace(outer)]
-            return hyper * np.concatenate([by_weight, rest])
+            plain: Floats = np.concatenate([by_weight, rest])
+            return hyper * plain
 
         matrix = kernel.variance * local + kernel.main_variance * main + kernel.noise * identity
         return matrix + 1, slopes

@@ -26,7 +26,7 @@ class Neighbours:
         children = parents[parent]
         changed = rng.random((varying, count)) < rng.random(count) ** 3
         changed[rng.integers(varying, size=count), np.arange(count)] = True
-        steps = np.exp(rng.uniform(*np.log([tuning.least_step, tuning.largest_step]), count))
+        steps = tuning.least_step * (tuning.largest_step / tuning.least_step) ** rng.random(count)
         for place, marks in zip(self._varying, changed, strict=True):
             axis, rows = self._axes[place], np.flatnonzero(marks)
             if axis.columns:

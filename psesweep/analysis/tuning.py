@@ -18,9 +18,9 @@ class AnalysisTuning:
     # Search: the priors' medians. A weight is 1 / length scale², times the number of parameters.
     number_weight: float = 6.0
     category_weight: float = 1.5
-    level_weight: float = 0.2
+    level_weight: float = 0.3
     """Of a number as a category."""
-    main_effect_variance: float = 0.3
+    main_effect_variance: float = 0.5
     noise_variance: float = 0.01
     weight_sigma: float = 1.5
     variance_sigma: float = 1.0
@@ -43,7 +43,7 @@ class AnalysisTuning:
     most_pending: int = 400
     """Pending and failed points for which the model allows."""
     warp_quantile: float = 0.5
-    """The objective's scale is about linear from the best to this quantile, and then logarithmic."""
+    """The objective's scale is about linear from the best to this quantile, then logarithmic."""
 
     # Search: maximising the expected improvement
     random_candidates: int = 300
@@ -59,11 +59,57 @@ class AnalysisTuning:
     """The expected improvement is multiplied by the chance of success to this power."""
 
     # Adaptive replicates
-    spread_confidence: float = 0.9
+    spread_confidence: float = 0.8
     """The stopping rule takes the standard deviation at its upper bound of this confidence."""
     most_growth: float = 2.0
     """The factor by which one round may raise a point's replicates."""
     least_growth: float = 1.1
+
+    # Sensitivity: the model's priors, each a median and the σ of the natural logarithm
+    surrogate_variance: tuple[float, float] = (3.0, 1.2)
+    surrogate_noise: tuple[float, float] = (0.003, 3.0)
+    surrogate_weight: tuple[float, float] = (2.0, 1.5)
+    """1 / length scale²."""
+    surrogate_odds: tuple[float, float] = (0.3, 2.0)
+    """Of the varying part of a factor's kernel to its constant part."""
+    surrogate_least_noise: float = 1e-7
+    """As a share of the kernel's variance. With less, the integrals drown in rounding errors."""
+
+    index_margin: float = 0.001
+    """Widens a model's intervals, which take the fitted kernel and the sums over nodes as exact."""
+
+    # Sensitivity: effort
+    surrogate_iterations: int = 60
+    surrogate_fitted: int = 320
+    surrogate_points: int = 1200
+    """Points to fit the kernel to, and to predict from."""
+    prior_terms: int = 400
+    draws: int = 300
+    """Functions drawn from the posterior, for the intervals."""
+    most_nodes: int = 256
+    """Values of a factor over which the model is integrated."""
+    most_drawn_cells: int = 30_000_000
+    """Draws × points of a grid. A large grid gets fewer draws."""
+    most_holes: int = 5000
+    most_hole_share: float = 0.2
+    """Up to both, a grid's missing points are filled in. With more, the model replaces the grid."""
+    curve_points: int = 48
+
+    # Sensitivity: what to say
+    least_points: int = 8
+    """With fewer, or not two for each factor, no model is fitted."""
+    points_per_factor: int = 10
+    """With fewer, the indices are only a first impression."""
+    least_fit: float = 0.8
+    """A lower cross-validated R² is too poor to trust."""
+    most_grouped_levels: int = 12
+    """A number with more values may fix another parameter merely because no value recurs."""
+    dependence_bins: int = 4
+    dependence_p: float = 0.001
+    least_association: float = 0.1
+    """Two factors are dependent if a χ² test says so at this level, with this Cramér's V."""
+    most_correlation: float = 0.5
+    """Or if they are not sampled, and correlate more than this."""
 
 
 DEFAULT_TUNING = AnalysisTuning()

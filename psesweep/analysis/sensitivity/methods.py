@@ -1,0 +1,129 @@
+"""The three ways to the indices: a full grid, a grid with a few holes, and a model alone."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from psesweep.analysis.sensitivity.factors import Factor, combinations
+from psesweep.analysis.sensitivity.indices import Indices, grid_indices, with_bounds
+from psesweep.analysis.sensitivity.surrogate import Surrogate
+from psesweep.analysis.tuning import AnalysisTuning
+from psesweep.model.arrays import Floats, Ints
+
+_LEAST_DRAWS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """The points that have a result."""
+
+    factors: Sequence[Factor]
+    codes: Ints
+    """(factors, points)"""
+    means: Floats
+    """Over each point's replicates, scaled to mean 0 and variance 1."""
+    errors: Floats
+    """The standard error of each. 0 without replicates."""
+    present: Sequence[Ints]
+    """For each factor, the levels that occur, in order."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(len, self.present))
+
+    @property
+    def holes(self) -> int:
+        """Combinations of the levels that have no result."""
+        return math.prod(self.shape) - len(self.means)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    indices: Indices
+    """Three functions: the estimate, and the low and high ends of its interval."""
+    nodes: Sequence[Ints]
+    """For each factor, the levels of its curve."""
+    fit: float
+
+
+def from_grid(measured: Measured, rng: np.random.Generator, tuning: AnalysisTuning) -> Estimate:
+    """The indices of the means. The intervals show what the replicates' noise may have done."""
+    grid, errors = _grid(measured, measured.means), _grid(measured, measured.errors)
+
+    def grids() -> Iterator[Floats]:
+        yield grid
+        for _ in range(_draws(grid, tuning) if errors.any() else 0):
+            yield grid + errors * rng.normal(size=grid.shape)
+
+    return Estimate(with_bounds(grid_indices(grids())), measured.present, 1.0)
+
+
+def from_filled_grid(
+    measured: Measured, rng: np.random.Generator, tuning: AnalysisTuning
+) -> Estimate:
+    """Only the holes come from the model, so it matters little if that is rough."""
+    model, fit = _model(measured, rng, tuning)
+    grid, errors = _grid(measured, measured.means), np.nan_to_num(_grid(measured, measured.errors))
+    holes = np.nonzero(np.isnan(grid))
+    codes = np.stack([levels[at] for levels, at in zip(measured.present, holes, strict=True)])
+    fillings = model.functions(list(codes), rng).at(codes)[:, : 1 + _draws(grid, tuning)]
+    fillings[:, 1:] += rng.normal(0, np.sqrt(model.noise), fillings[:, 1:].shape)
+
+    def grids() -> Iterator[Floats]:
+        for draw, filling in enumerate(fillings.T):
+            grid[holes] = filling
+            yield grid + errors * rng.normal(size=grid.shape) if draw else grid
+
+    return Estimate(with_bounds(grid_indices(grids())), measured.present, fit)
+
+
+def from_model(measured: Measured, rng: np.random.Generator, tuning: AnalysisTuning) -> Estimate:
+    model, fit = _model(measured, rng, tuning)
+    pairs = zip(measured.factors, measured.present, strict=True)
+    nodes, weights = zip(*(_nodes(*pair, tuning.most_nodes) for pair in pairs), strict=True)
+    found = with_bounds(model.functions(nodes, rng).indices(nodes, weights))
+    # What the model takes for noise, beyond the replicates' own, may belong to any factor.
+    unexplained = min(max(model.noise - np.mean(measured.errors**2), 0.0), 1.0)
+    for index in (found.first, found.total):
+        index[:, 1:] *= 1 - unexplained
+        index[:, 2] += unexplained
+        index[:, 1:] += [-tuning.index_margin, tuning.index_margin]
+    return Estimate(found, nodes, fit)
+
+
+def _model(
+    measured: Measured, rng: np.random.Generator, tuning: AnalysisTuning
+) -> tuple[Surrogate, float]:
+    """The model, and its cross-validated R²."""
+    rows = rng.permutation(len(measured.means))[: tuning.surrogate_points]
+    codes, levels = measured.codes[:, rows], [factor.levels for factor in measured.factors]
+    model = Surrogate(levels, codes, measured.means[rows], tuning)
+    # A sampled point that is crossed with a grid recurs, and must not help to predict itself.
+    sampled = [row for factor, row in zip(measured.factors, codes, strict=True) if factor.drawn]
+    folds = combinations(sampled, len(rows))
+    enough = folds.max() + 1 >= tuning.least_points
+    return model, model.cross_validated(folds if enough else np.arange(len(rows)))
+
+
+def _nodes(factor: Factor, present: Ints, most: int) -> tuple[Ints, Floats]:
+    """The levels over which to integrate, and their weights. Many give way to their quantiles."""
+    spans = factor.drawn and factor.levels.positions is not None
+    nodes = np.flatnonzero(factor.weights) if spans else present[factor.weights[present] > 0]
+    weights = factor.weights[nodes] if len(nodes) > 1 else np.ones(len(nodes := present))
+    if len(nodes) > most:
+        marks = (np.arange(most) + 0.5) / most * weights.sum()
+        places, counts = np.unique(np.searchsorted(np.cumsum(weights), marks), return_counts=True)
+        return nodes[places], counts / most
+    return nodes, weights / weights.sum()
+
+
+def _grid(measured: Measured, values: Floats) -> Floats:
+    grid = np.full(measured.shape, np.nan)
+    grid[tuple(map(np.searchsorted, measured.present, measured.codes))] = values
+    return grid
+
+
+def _draws(grid: Floats, tuning: AnalysisTuning) -> int:
+    return min(tuning.draws, max(_LEAST_DRAWS, tuning.most_drawn_cells // grid.size))

@@ -1,0 +1,168 @@
+"""A Gaussian process whose Sobol indices are exact sums (Oakley and O'Hagan, 2004).
+
+The kernel is a product over the factors of a constant plus a Matérn 5/2 term, so that it holds
+main effects and interactions of every order (Durrande et al., 2013). The posterior mean is then a
+sum of products of functions of one factor, which integrate one factor at a time. So is a draw from
+the posterior: a sum of random products, moved onto the data by Matheron's rule (Wilson et al.,
+2020).
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from psesweep.analysis.likelihood import cholesky, fit_hyperparameters, matern, matern_slope
+from psesweep.analysis.sensitivity.indices import Indices
+from psesweep.analysis.tuning import AnalysisTuning
+from psesweep.model.arrays import Bools, Floats, Ints
+from psesweep.model.levels import Levels
+
+
+@dataclass(frozen=True, eq=False)
+class Functions:
+    """Each is a weighted sum of terms, and each term a product over the factors."""
+
+    levels: Sequence[Ints]
+    """For each factor, the levels at which the terms are known, in order."""
+    terms: Sequence[Floats]
+    """For each factor: (levels, terms)."""
+    coefficients: Floats
+    """(terms, functions): the posterior mean, and then the draws."""
+
+    def at(self, codes: Ints) -> Floats:
+        """From (factors, points) to (points, functions)."""
+        return _product(self.levels, self.terms, codes) @ self.coefficients
+
+    def indices(self, nodes: Sequence[Ints], weights: Sequence[Floats]) -> Indices:
+        """With each factor at its `nodes`, whose `weights` sum to 1."""
+        tables = [
+            terms[np.searchsorted(levels, at)]
+            for levels, terms, at in zip(self.levels, self.terms, nodes, strict=True)
+        ]
+        means = [weight @ table for table, weight in zip(tables, weights, strict=True)]
+        mean, square = np.prod(means, axis=0), np.ones((1, 1))
+        for table, weight in zip(tables, weights, strict=True):
+            square = square * _gram(table, weight)
+        variance = np.maximum(self._quadratic(square - np.outer(mean, mean)), 1e-12)
+        first, total, curves = [], [], []
+        for table, weight, own in zip(tables, weights, means, strict=True):
+            curves.append(table * (mean / own) @ self.coefficients)
+            first.append(weight @ (curves[-1] - weight @ curves[-1]) ** 2)
+            others = square / _gram(table, weight)
+            total.append(self._quadratic(others * _gram(table - own, weight)))
+        return Indices(np.array(first) / variance, np.array(total) / variance, curves)
+
+    def _quadratic(self, matrix: Floats) -> Floats:
+        forms: Floats = np.einsum("ij,ij->j", self.coefficients, matrix @ self.coefficients)
+        return forms
+
+
+class Surrogate:
+    """`codes` is (factors, points), in random order. `values` have mean 0 and variance 1."""
+
+    def __init__(
+        self, levels: Sequence[Levels], codes: Ints, values: Floats, tuning: AnalysisTuning
+    ) -> None:
+        from scipy.linalg import cho_solve
+
+        self._levels, self._codes, self._values, self._tuning = levels, codes, values, tuning
+        hyper = self._fitted(codes[:, : tuning.surrogate_fitted], values[: tuning.surrogate_fitted])
+        self._weights, self._odds = hyper[2:].reshape(2, -1)
+        self._variance = hyper[0]
+        self.noise: float = hyper[1] + tuning.surrogate_least_noise * hyper[0]
+        """The variance that the model does not put down to the factors."""
+        matrix, identity = np.full((1, 1), self._variance), np.eye(len(values))
+        for factor, row in enumerate(codes):
+            matrix = matrix * self._kernel(factor, row, row)
+        self._inverse: Floats = cho_solve(
+            (cholesky(matrix + self.noise * identity), True), identity
+        )
+
+    def cross_validated(self, folds: Ints) -> float:
+        """R², with each fold predicted from the others under the same kernel."""
+        solved, error = self._inverse @ self._values, 0.0
+        for fold in np.unique(folds):
+            rows = np.flatnonzero(folds == fold)
+            error += (np.linalg.solve(self._inverse[np.ix_(rows, rows)], solved[rows]) ** 2).sum()
+        return float(1 - error / len(folds) / (self._values.var() or 1))
+
+    def functions(self, wanted: Sequence[Ints], rng: np.random.Generator) -> Functions:
+        """The posterior mean and draws, known at each factor's `wanted` levels."""
+        count, draws = self._tuning.prior_terms, self._tuning.draws
+        levels = [np.union1d(row, more) for row, more in zip(self._codes, wanted, strict=True)]
+        random = [
+            cholesky(self._kernel(factor, at, at)) @ rng.normal(size=(len(at), count))
+            for factor, at in enumerate(levels)
+        ]
+        prior = rng.normal(0, np.sqrt(self._variance / count), (count, 1 + draws))
+        noise = rng.normal(0, np.sqrt(self.noise), (len(self._values), 1 + draws))
+        prior[:, 0] = noise[:, 0] = 0
+        misses = self._values[:, None] - _product(levels, random, self._codes) @ prior - noise
+        terms = [
+            np.hstack([random[factor], self._kernel(factor, at, self._codes[factor])])
+            for factor, at in enumerate(levels)
+        ]
+        return Functions(levels, terms, np.vstack([prior, self._variance * self._inverse @ misses]))
+
+    def _kernel(self, factor: int, first: Ints, second: Ints) -> Floats:
+        squared, alike = _compared(self._levels[factor], first, second)
+        odds = self._odds[factor]
+        kernel: Floats = (1 + odds * alike * matern(self._weights[factor] * squared)) / (1 + odds)
+        return kernel
+
+    def _fitted(self, codes: Ints, values: Floats) -> Floats:
+        """The variance, the noise, each factor's weight, and each factor's odds."""
+        tuning, identity = self._tuning, np.eye(len(values))
+        # A kernel is worked out for pairs of levels, of which a grid has far fewer than of points.
+        compared, cells = [], []
+        for levels, row in zip(self._levels, codes, strict=True):
+            present, places = np.unique(row, return_inverse=True)
+            compared.append(_compared(levels, present, present))
+            cells.append((places[:, None] * len(present) + places).ravel())
+
+        def covariance(hyper: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
+            signal, by_weight, by_odds = np.full(identity.size, hyper[0]), [], []
+            for (squared, alike), cell, weight, odds in zip(
+                compared, cells, *hyper[2:].reshape(2, -1), strict=True
+            ):
+                part = 1 + odds * alike * matern(weight * squared)
+                signal *= (part / (1 + odds)).ravel()[cell]
+                # Derivatives of the kernel's logarithm, so that the other factors cancel.
+                stretch = weight * squared * matern_slope(weight * squared)
+                by_weight.append(odds * alike * stretch / part)
+                by_odds.append(1 / (1 + odds) - 1 / part)
+            floor = tuning.surrogate_least_noise * hyper[0]
+
+            def slopes(outer: Floats) -> Floats:
+                pull, trace = outer.ravel() * signal, np.trace(outer)
+                pulls = [np.bincount(cell, pull) for cell in cells]
+                rest = map(np.vdot, pulls * 2, by_weight + by_odds)
+                return np.array([pull.sum() + floor * trace, hyper[1] * trace, *rest])
+
+            return signal.reshape(identity.shape) + (hyper[1] + floor) * identity, slopes
+
+        priors = [tuning.surrogate_variance, tuning.surrogate_noise]
+        priors += [tuning.surrogate_weight] * len(codes) + [tuning.surrogate_odds] * len(codes)
+        medians, sigmas = np.transpose(priors)
+        return fit_hyperparameters(covariance, values, medians, sigmas, tuning.surrogate_iterations)
+
+
+def _compared(levels: Levels, first: Ints, second: Ints) -> tuple[Floats, Bools]:
+    """For each pair: the squared distance, and whether they are both numbers or the same word."""
+    if levels.positions is None:
+        return np.zeros((1, 1)), first[:, None] == second
+    squared = (levels.positions[first, None] - levels.positions[second]) ** 2
+    return squared, np.minimum(first, levels.words)[:, None] == np.minimum(second, levels.words)
+
+
+def _product(levels: Sequence[Ints], terms: Sequence[Floats], codes: Ints) -> Floats:
+    product = np.ones((1, 1))
+    for known, table, row in zip(levels, terms, codes, strict=True):
+        product = product * table[np.searchsorted(known, row)]
+    return product
+
+
+def _gram(table: Floats, weights: Floats) -> Floats:
+    scaled = table * np.sqrt(weights)[:, None]
+    return scaled.T @ scaled
