@@ -83,6 +83,9 @@ class AnalysisTuning:
     surrogate_fitted: int = 320
     surrogate_points: int = 1200
     """Points to fit the kernel to, and to predict from."""
+    most_refitted: int = 100
+    refitted_folds: int = 10
+    """With up to so many points, cross-validation fits the kernel again for each of these folds."""
     prior_terms: int = 400
     draws: int = 300
     """Functions drawn from the posterior, for the intervals."""

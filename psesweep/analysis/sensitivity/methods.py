@@ -13,6 +13,7 @@ from psesweep.analysis.tuning import AnalysisTuning
 from psesweep.model.arrays import Floats, Ints
 
 _LEAST_DRAWS = 20
+_Z95 = 1.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +87,22 @@ def from_model(measured: Measured, rng: np.random.Generator, tuning: AnalysisTun
     found = with_bounds(model.functions(nodes, rng).indices(nodes, weights))
     # What the model takes for noise, beyond the replicates' own, may belong to any factor.
     unexplained = min(max(model.noise - np.mean(measured.errors**2), 0.0), 1.0)
-    for index in (found.first, found.total):
-        index[:, 1:] *= 1 - unexplained
-        index[:, 2] += unexplained
-        index[:, 1:] += [-tuning.index_margin, tuning.index_margin]
-    return Estimate(found, nodes, fit)
+    miss = min(1 - fit, 1.0) / min(len(measured.means), tuning.surrogate_points)
+    first, total = (_widened(i, miss, unexplained, tuning) for i in (found.first, found.total))
+    return Estimate(Indices(first, total, found.curves), nodes, fit)
+
+
+def _widened(index: Floats, miss: float, unexplained: float, tuning: AnalysisTuning) -> Floats:
+    """The posterior is too sure where the kernel suits the function ill, as at a sharp peak.
+
+    So the interval also allows for the errors of cross-validation. By the delta method, errors
+    whose mean has the variance `miss` give a share S the variance 4 S (1 − S) `miss`.
+    """
+    share = np.clip(index[:, 0], 0, 1)
+    reach = np.hypot(index[:, 2] - index[:, 0], _Z95 * np.sqrt(4 * share * (1 - share) * miss))
+    reach += tuning.index_margin
+    low, high = (share - reach) * (1 - unexplained), (share + reach) * (1 - unexplained)
+    return np.column_stack([share, low, high + unexplained])
 
 
 def _model(

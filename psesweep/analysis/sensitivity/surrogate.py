@@ -72,20 +72,33 @@ class Surrogate:
         self._variance = hyper[0]
         self.noise: float = hyper[1] + tuning.surrogate_least_noise * hyper[0]
         """The variance that the model does not put down to the factors."""
-        matrix, identity = np.full((1, 1), self._variance), np.eye(len(values))
-        for factor, row in enumerate(codes):
-            matrix = matrix * self._kernel(factor, row, row)
-        self._inverse: Floats = cho_solve(
-            (cholesky(matrix + self.noise * identity), True), identity
-        )
+        identity = np.eye(len(values))
+        factor = cholesky(self._between(codes, codes) + self.noise * identity)
+        self._inverse: Floats = cho_solve((factor, True), identity)
+
+    def mean_at(self, codes: Ints) -> Floats:
+        mean: Floats = self._between(codes, self._codes) @ (self._inverse @ self._values)
+        return mean
 
     def cross_validated(self, folds: Ints) -> float:
-        """R², with each fold predicted from the others under the same kernel."""
-        solved, error = self._inverse @ self._values, 0.0
+        """R², with each fold predicted from the others.
+
+        A kernel that is fitted to few points can explain even noise, so it is then fitted anew
+        without each of a few larger folds.
+        """
+        tuning, codes, values = self._tuning, self._codes, self._values
+        refits = len(values) <= tuning.most_refitted
+        folds = folds % tuning.refitted_folds if refits else folds
+        solved, error = self._inverse @ values, 0.0
         for fold in np.unique(folds):
-            rows = np.flatnonzero(folds == fold)
-            error += (np.linalg.solve(self._inverse[np.ix_(rows, rows)], solved[rows]) ** 2).sum()
-        return float(1 - error / len(folds) / (self._values.var() or 1))
+            out = folds == fold
+            if refits:
+                model = Surrogate(self._levels, codes[:, ~out], values[~out], tuning)
+                misses = values[out] - model.mean_at(codes[:, out])
+            else:
+                misses = np.linalg.solve(self._inverse[np.ix_(out, out)], solved[out])
+            error += (misses**2).sum()
+        return float(1 - error / len(values) / (values.var() or 1))
 
     def functions(self, wanted: Sequence[Ints], rng: np.random.Generator) -> Functions:
         """The posterior mean and draws, known at each factor's `wanted` levels."""
@@ -104,6 +117,12 @@ class Surrogate:
             for factor, at in enumerate(levels)
         ]
         return Functions(levels, terms, np.vstack([prior, self._variance * self._inverse @ misses]))
+
+    def _between(self, first: Ints, second: Ints) -> Floats:
+        matrix = np.full((1, 1), self._variance)
+        for factor, (rows, columns) in enumerate(zip(first, second, strict=True)):
+            matrix = matrix * self._kernel(factor, rows, columns)
+        return matrix
 
     def _kernel(self, factor: int, first: Ints, second: Ints) -> Floats:
         squared, alike = _compared(self._levels[factor], first, second)
