@@ -11,7 +11,7 @@ from psesweep.study.api import Study
 
 if TYPE_CHECKING:
     from psesweep.model.record import FailureGroup
-    from psesweep.model.status import Failure, PoolStatus, Status
+    from psesweep.model.status import Best, Failure, PoolStatus, Status
     from psesweep.study.explain import Story
     from psesweep.study.plan import SweepPlan
     from psesweep.study.rows import Rows
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from psesweep.study.submit import Outcome
 
 __all__ = [
+    "Best",
     "Failure",
     "FailureGroup",
     "InputError",
@@ -36,6 +37,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Best": "model.status",
     "Failure": "model.status",
     "FailureGroup": "model.record",
     "Outcome": "study.submit",

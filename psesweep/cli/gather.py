@@ -27,7 +27,7 @@ def gather(
 
     \b
     Example:
-      psesweep gather sweep.yaml plot.png --as "plots/{{ material }}-{{ mesh }}.png"
+      psesweep gather sweep.yaml plot.png --as "plots/{{ mesh }}.png"
     """
     with working("Gathering"):
         study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)

@@ -1,4 +1,4 @@
-"""What a DAG's node script runs: python -m psesweep.cli.node FOLDER pre|post|end [JOB [RETURN]]"""
+"""What a DAG's node script runs: python -m psesweep.cli.node FOLDER STEP [NODE [RETURN]]"""
 
 import sys
 import time
@@ -21,6 +21,10 @@ def _answer() -> None:
         from psesweep.study.final_node import finish
 
         sys.exit(finish(Path(folder).resolve(), _note))
+    if step == "gate":
+        from psesweep.runner.dagman.gates import open_gate
+
+        sys.exit(open_gate(Path(folder).resolve(), int(node[0]), _note))
     from psesweep.runner.dagman.nodes import judge
 
     submitted = _SUBMIT_FAILED not in node

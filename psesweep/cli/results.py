@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from psesweep.cli.messages import say, working
-from psesweep.cli.options import Dir, MaxJobs, Mock, SweepOrStudy, Where
+from psesweep.cli.options import Dir, MaxJobs, Mock, Stage, SweepOrStudy, Where
 from psesweep.cli.output import Format, Output, aligned_lines, emit
 from psesweep.model.limits import MAX_JOBS
 from psesweep.model.table import Table
@@ -51,6 +51,7 @@ def results(
     include_retired: All = False,
     format: Format = None,
     output: Output = None,
+    stage: Stage = None,
     dir: Dir = None,
     mock: Mock = False,
     max_jobs: MaxJobs = MAX_JOBS,
@@ -68,6 +69,7 @@ def results(
             all=include_retired,
             sort=sort or (),
             columns=columns or (),
+            stage=stage,
             summary=summary,
             by=by or (),
             curve=curve,

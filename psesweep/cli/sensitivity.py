@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from psesweep.cli.messages import say, working
-from psesweep.cli.options import Dir, MaxJobs, Mock, SweepOrStudy, Where
+from psesweep.cli.options import Dir, MaxJobs, Mock, Stage, SweepOrStudy, Where
 from psesweep.cli.output import Format, Output, TableFormat, chosen_format, emit
 from psesweep.model.limits import MAX_JOBS
 from psesweep.model.table import Table
@@ -26,6 +26,7 @@ def sensitivity(
     fields: Fields = None,
     format: Format = None,
     output: Output = None,
+    stage: Stage = None,
     dir: Dir = None,
     mock: Mock = False,
     max_jobs: MaxJobs = MAX_JOBS,
@@ -42,7 +43,7 @@ def sensitivity(
     kind = chosen_format(format, output)
     with working("Working out the indices"):
         study = Study(sweep_file, dir=dir, mock=mock, max_jobs=max_jobs, notify=say)
-        table = study.sensitivity(where, fields=fields or ()).table
+        table = study.sensitivity(where, stage=stage, fields=fields or ()).table
     emit(_rounded(table) if kind == TableFormat.TABLE else table, kind, output)
 
 

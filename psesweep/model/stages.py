@@ -50,11 +50,15 @@ class Link:
 
     def count_sources(self, weight: Bools | Floats) -> Floats:
         """(groups,)"""
-        return np.bincount(self.source_group, weight[_as_slice(self.sources)], self.groups) * 1.0
+        return np.asarray(
+            np.bincount(self.source_group, weight[_as_slice(self.sources)], self.groups)
+        )
 
     def count_targets(self, weight: Bools | Floats) -> Floats:
         """(groups,)"""
-        return np.bincount(self.target_group, weight[_as_slice(self.targets)], self.groups) * 1.0
+        return np.asarray(
+            np.bincount(self.target_group, weight[_as_slice(self.targets)], self.groups)
+        )
 
     @cached_property
     def _sources_by_group(self) -> list[list[int]]:

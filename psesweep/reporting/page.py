@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -34,8 +34,12 @@ def render_page(
     curves: Sequence[CurveChart] = (),
     notices: Sequence[str] | None = None,
     after_results: Sequence[Section] = (),
+    stages: Mapping[str, StudyRecord] | None = None,
 ) -> str:
-    """`notices` head the results. By default they are those about the results table."""
+    """`notices` head the results. By default they are those about the results table. `stages` include `record`, the main one."""
+    everything = replace(
+        record, jobs=[job for each in (stages or {}).values() for job in each.jobs]
+    )
     with figures.style():
         results = {
             "results": results_section.build(record),
@@ -44,13 +48,14 @@ def render_page(
             "first_jobs": _first_jobs(record),
         }
         scheduling = {
-            "usage": usage.measure(record),
-            "predictions": learning.predictions(record),
+            "usage": usage.measure(everything if stages else record),
+            "predictions": learning.predictions(everything if stages else record),
             "trails": learning.trail_grid(record),
         }
     sections = [
         Section("results", "Results", "results.html.j2", results),
         *after_results,
+        *([_stages_section(stages)] if stages else []),
         Section("failures", "Failures", "failures.html.j2", {"failures": failures}),
         Section("provenance", "Provenance", "provenance.html.j2", {"version": version("psesweep")}),
         Section("scheduling", "Scheduling", "scheduling.html.j2", scheduling),
@@ -71,6 +76,19 @@ def render_page(
         # The browser runs no other script, so none that a user's text might carry.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _stages_section(stages: Mapping[str, StudyRecord]) -> Section:
+    described = [
+        {
+            "name": name,
+            "counts": Counter(job.status.value for job in record.jobs),
+            "has_results": any(job.result for job in record.jobs),
+            "table": _first_jobs(record),
+        }
+        for name, record in stages.items()
+    ]
+    return Section("stages", "Stages", "stages.html.j2", {"stages": described})
 
 
 def _environment() -> Environment:

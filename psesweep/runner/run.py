@@ -18,10 +18,16 @@ from psesweep.store.database import Store
 from psesweep.store.metadata import Identity, SubmittedSweep
 from psesweep.workspace.queue import backend_of, controller_of
 from psesweep.workspace.retired import warn_of_retired_results
+from psesweep.workspace.workspace import Workspace
 
 
 class Run:
     """The caller holds the study's lock."""
+
+    prepared: Preparation
+    workspace: Workspace
+    journal: StudyJournal
+    loop: Loop
 
     def __init__(self, store: Store, prepared: Preparation) -> None:
         self.store, study = store, prepared.workspace.folder

@@ -69,7 +69,7 @@ def _still_needed(workspace: Workspace) -> set[str]:
         return set()
     undone = np.array([ledger.status(job) is not JobStatus.DONE for job in jobs.ids])
     groups = ((link, g) for link in jobs.links for g in np.flatnonzero(link.count_targets(undone)))
-    return {jobs.ids[row] for link, group in groups for row in link.sources_in(group)}
+    return {jobs.ids[row] for link, group in groups for row in link.sources_in(int(group))}
 
 
 def _of_done_jobs(workspace: Workspace, where: str, needed: set[str]) -> Iterator[_Candidate]:

@@ -31,8 +31,8 @@ def dry_run(workspace: Workspace, options: Options) -> list[Path]:
     with Store.reading(workspace.folder) as store:
         controller = controller_of(store, only_under_way=False)
     ledger = controller.ledger
-    workspace.catch_up(controller)
     controller.step([prepared.loaded(ledger)], now)
+    workspace.catch_up(controller)
     warn_of_retired_results(workspace)
     shutil.rmtree(folder, ignore_errors=True)
     controller.step(workspace.results_to_judge(ledger), now)

@@ -39,4 +39,5 @@ def as_html(table: Table) -> str:
     shown = range(min(len(table), _ROWS_SHOWN))
     body = "".join(row("td", [table.columns[name][at] for name in names]) for at in shown)
     head = row("th", [*names])
-    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table><p>{counted(len(table), 'row')}</p>"
+    count = counted(len(table), "row")
+    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table><p>{count}</p>"

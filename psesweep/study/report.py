@@ -1,5 +1,6 @@
 """Writes a study's HTML report."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,13 +8,19 @@ from psesweep.errors import InputError
 from psesweep.model.record import StudyRecord
 from psesweep.model.wording import counted
 from psesweep.reporting import results_notices
+from psesweep.reporting.answers import search_section, sensitivity_section
 from psesweep.reporting.curve_charts import MOST_CURVES, CurveChart, curve_chart, jobs_to_draw
 from psesweep.reporting.page import render_page
+from psesweep.reporting.sections import Section
 from psesweep.study.explain import all_failures
+from psesweep.study.sensitivity import sensitivities
 from psesweep.tables import replacing
 from psesweep.workspace.curves import Curves
 from psesweep.workspace.record import read_record
+from psesweep.workspace.search import points_so_far
 from psesweep.workspace.workspace import Workspace
+
+_FIELDS_ANALYSED = 3
 
 
 def report(workspace: Workspace, path: Path | None = None) -> Path:
@@ -33,6 +40,23 @@ def report(workspace: Workspace, path: Path | None = None) -> Path:
     with replacing(path) as stream:
         stream.write(page.encode(errors="backslashreplace"))
     return path
+
+
+def _search(workspace: Workspace) -> Iterator[Section]:
+    if goal := workspace.definition.growth.search:
+        points, states = points_so_far(workspace)
+        if best := points.best(states):
+            costs = [points.cost(state) for state in states if not state.unfinished]
+            values = [cost and (-cost if goal.maximize else cost) for cost in costs]
+            yield search_section(goal, values, best)
+
+
+def _sensitivity(record: StudyRecord) -> Iterator[Section]:
+    """Only where there are parameters to compare."""
+    with suppress(InputError):
+        found = sensitivities(record, most=_FIELDS_ANALYSED).items()
+        if compared := {field: result for field, result in found if len(result.effects) > 1}:
+            yield sensitivity_section(compared)
 
 
 def _curve_charts(workspace: Workspace, record: StudyRecord) -> tuple[list[CurveChart], list[str]]:

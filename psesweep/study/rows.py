@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import overload
 
 from psesweep.model.table import Cell, Table
+from psesweep.study.notebook import as_html
 from psesweep.tables import records
 
 Row = dict[str, Cell]
@@ -40,6 +41,9 @@ class Rows(Sequence[Row]):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Rows | list) and self._rows == list(other)
+
+    def _repr_html_(self) -> str:
+        return as_html(self.table)
 
     def __repr__(self) -> str:
         return f"<{len(self):,} rows: {', '.join(self.table.columns)}>"

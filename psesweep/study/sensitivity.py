@@ -50,16 +50,20 @@ def sensitivity(workspace: Workspace, where: str | None, fields: Sequence[str]) 
     return Table(dict(zip(_COLUMNS, zip(*rows, strict=True), strict=True)))
 
 
-def sensitivities(record: StudyRecord, fields: Sequence[str] = ()) -> dict[str, Sensitivity]:
-    """The indices and main effects of these columns, by default of every numeric result.
+def sensitivities(record: StudyRecord, most: int) -> dict[str, Sensitivity]:
+    """The indices and main effects of the first so many numeric results.
 
     An InputError says why there are none, as when no job is done.
     """
-    return _analysed(record, results_table(record), fields, selected=False)
+    return _analysed(record, results_table(record), (), selected=False, most=most)
 
 
 def _analysed(
-    record: StudyRecord, table: Table, fields: Sequence[str], selected: bool
+    record: StudyRecord,
+    table: Table,
+    fields: Sequence[str],
+    selected: bool,
+    most: int | None = None,
 ) -> dict[str, Sensitivity]:
     parameters = record.jobs[0].parameters if record.jobs else {}
     done = np.array(table.columns[own_name("status", parameters)]) == JobStatus.DONE.value
@@ -84,7 +88,7 @@ def _analysed(
     numbers = _chosen(table, results, runtime, fields)
     return {
         name: sensitivity_of(factors, np.where(done, values, math.nan))
-        for name, values in numbers.items()
+        for name, values in list(numbers.items())[:most]
     }
 
 

@@ -71,7 +71,7 @@ def with_settings(
     formulas: Formulas,
 ) -> Jobs:
     ours = {"id": ids, "replicate": list(map(str, replicate)), "seed": list(map(str, seeds))}
-    grid = _Grid([ours | parameters], 1, formulas)
+    grid = _Grid([{**ours, **parameters}], 1, formulas)
     settings = {setting.name: grid.setting(setting) for setting in SETTINGS}
     return Jobs(ids, parameters, replicate, seeds, derived=frozenset(formulas.derived), **settings)
 

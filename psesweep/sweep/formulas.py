@@ -128,9 +128,10 @@ def check_success(spec: SweepFile, known: Collection[str]) -> None:
 
 def lint_success(spec: SweepFile, known: Collection[str]) -> Iterator[str]:
     """The fields are known before any job has run, unless a file is read whole."""
-    if not spec.success or not all(part.patterns for part in spec.results):
+    if not spec.success or not all(part.patterns or part.curve for part in spec.results):
         return
     fields = [str(name) for part in spec.results for name in part.patterns]
+    fields += map(str, spec.computed)
     offered = [*fields, *known, *(f"result.{name}" for name in fields)]
     try:
         Expression(spec.success.source, offered)

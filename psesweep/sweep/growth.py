@@ -24,7 +24,7 @@ def check_growth(spec: SweepFile, known: Collection[str]) -> None:
     texts: list[Text] = [spec.search.objective] if spec.search else []
     texts += [] if isinstance(spec.replicates, int) else [spec.replicates.until]
     offered = None
-    if all(part.patterns for part in spec.results):
+    if all(part.patterns or part.curve for part in spec.results):
         fields = [*(str(n) for part in spec.results for n in part.patterns), *spec.computed]
         offered = {*known, "runtime", *fields, *(f"result.{name}" for name in fields)}
     for text in texts:

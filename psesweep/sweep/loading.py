@@ -69,8 +69,8 @@ class _Program(NamedTuple):
 def load(source: Path | Mapping[str, Any], max_jobs: int = MAX_JOBS) -> Definition:
     """Read and check a sweep, without expanding it. A mapping's paths start at this folder."""
     if isinstance(source, Mapping):
-        if hasattr(table := source.get("table"), "to_dict"):  # a DataFrame
-            source = {**source, "table": table.to_dict("records")}
+        if to_dict := getattr(source.get("table"), "to_dict", None):  # a DataFrame
+            source = {**source, "table": to_dict("records")}
         document = from_mapping(source)
         dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
         text = yaml.dump(plain(document), Dumper=dumper, sort_keys=False, allow_unicode=True)
@@ -135,6 +135,7 @@ def _define(document: Any, text: str, file: Path | None, folder: Path, max_jobs:
     warnings = [
         *lint(spec, text, unused),
         *lint_shell(main.recipe, sweep.collect),
+        *main.results.check(known),
         *lint_success(spec, known),
         *unexpanded(spec, unused),
         *nulls(spec, space.sheet, tested, main.templates),
@@ -171,6 +172,7 @@ def _stage_parts(stage: StageSpec, program: _Program, space: Space, main: Formul
         check_outside_per(stage, program.templates, space.names)
         _check_names(spec, program.running, program.naming, known)
         check_success(spec, known)
+        list(program.results.check(known))
     formulas = main if stage.key is None else compile_formulas(spec, known)
     recipe = replace(program.recipe, given=bool(stage.shape.needs))
     success = spec.success.source if spec.success else None

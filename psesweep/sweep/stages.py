@@ -62,7 +62,7 @@ def check_outside_per(
     spec = stage.spec
     formulas = [spec.priority, spec.estimate, *dict(spec.resources).values()]
     uses = [(template.names, template.source) for template in templates]
-    uses += [(mentioned_names(text), text.source) for text in formulas if text]
+    uses += [(frozenset(mentioned_names(text)), text.source) for text in formulas if text]
     for used, source in uses:
         for name in sorted(outside & used):
             raise source.error(
@@ -90,9 +90,9 @@ def _stage(
     else:
         per = tuple(dict.fromkeys(map(str, section.per)))
         known = set(per)
-        for name in formulas.order:
-            if set(formulas.derived[name].names) <= known:
-                known.add(name)
+        for derived in formulas.order:
+            if set(formulas.derived[derived].names) <= known:
+                known.add(derived)
         parameters = tuple(name for name in names if name in known)
     own = _own_keys(section, spec, parameters)
     return StageSpec(_with_flags(StageShape(str(key), per, parameters), own), own, key)
@@ -106,7 +106,12 @@ def _own_keys(section: StageSection, spec: SweepFile, parameters: Collection[str
         for name, text in spec.environment.items()
         if TextTemplate(text.source).names <= {*parameters, "id", "seed", "cpus", "gpus"}
     }
-    nothing = {"derived": {}, "exclude": [], "min_availability": None, "parameters": {}}
+    nothing: dict[str, object] = {
+        "derived": {},
+        "exclude": [],
+        "min_availability": None,
+        "parameters": {},
+    }
     keys |= {"environment": environment | section.environment, "bundle": None, **nothing}
     return spec.model_copy(update=keys)
 

@@ -162,11 +162,14 @@ class Workspace:
         return events
 
     def results_to_judge(self, ledger: Ledger) -> Iterator[ResultRead]:
-        """Every accepted result, if the sweep has a `success` to hold it to."""
-        if conditions := self.sweep.conditions:
-            judged = (job for job in ledger.tried if self.stage_of(job) in conditions)
-            accepted = filter(None, map(ledger.accepted, judged))
-            yield from (self.result(*each) for each in self.readings().all_of(accepted))
+        """The accepted results that a `success` must judge, or that a stage waits for."""
+        conditions = self.sweep.conditions
+        judged = (
+            (job for job in ledger.tried if self.stage_of(job) in conditions) if conditions else ()
+        )
+        attempts = {*filter(None, map(ledger.accepted, judged)), *map(ledger.get, ledger.unjudged)}
+        if attempts:
+            yield from (self.result(*each) for each in self.readings().all_of(attempts))
 
     def result(self, attempt: Attempt, reading: Reading) -> ResultRead:
         job = attempt.key.job

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from psesweep.cli.app import app
 
-COMMANDS = [command.callback.__name__ for command in app.registered_commands]
+COMMANDS = [command.name or command.callback.__name__ for command in app.registered_commands]
 SCRIPT = Path(sys.executable).with_name("psesweep")
 
 
@@ -57,8 +57,9 @@ def test_a_closed_pipe_is_quiet(tmp_path, command):
     assert "Error" not in said
 
 
-@pytest.mark.parametrize("command", sorted(set(COMMANDS) - {"init"}))
+@pytest.mark.parametrize("command", sorted(set(COMMANDS) - {"init", "list"}))
 def test_a_missing_file_is_bad_input(psesweep, command):
-    refused = psesweep(command, "absent.yaml")
+    more = {"logs": ["3f"], "gather": ["out", "--as", "to"]}.get(command, [])
+    refused = psesweep(command, "absent.yaml", *more)
     assert (refused.returncode, refused.stdout) == (2, "")
     assert refused.stderr.startswith("Error: absent.yaml")

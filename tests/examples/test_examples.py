@@ -2,9 +2,13 @@ import csv
 import json
 import math
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+from psesweep import Study
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -48,3 +52,26 @@ def test_the_starter_sweep_runs_as_it_is(psesweep):
     assert psesweep("submit", "sweep.yaml", "--mock").returncode == 0
     rows = json.loads(psesweep("results", "sweep.yaml", "--format", "json").stdout)
     assert [row["volume"] for row in rows] == [10, 20, 30, 40, 80, 120] * 2
+
+
+def test_the_cooling_fin_converges_at_second_order(run_example, psesweep):
+    assert len(run_example("cooling-fin")) == 12
+    fits = json.loads(
+        psesweep("results", "sweep.yaml", "--stage", "fit", "--format", "json").stdout
+    )
+    assert [row["order"] for row in fits] == pytest.approx([2, 2, 2], abs=0.1)
+
+
+def test_the_search_comes_close_to_den_hartogs_damper(run_example):
+    assert 6.4 < min(row["result"] for row in run_example("tuned-damper")) < 7
+
+
+@pytest.mark.parametrize("script", ["with_optuna.py", "with_scipy.py"])
+def test_other_optimisers_drive_a_study(script, tmp_path):
+    for name in (script, "damper.py"):
+        shutil.copy(EXAMPLES / "tuned-damper" / name, tmp_path)
+    best = subprocess.check_output([sys.executable, script], cwd=tmp_path, text=True)
+    (folder,) = (tmp_path / "runs").iterdir()
+    peaks = [row["result"] for row in Study(folder).results("status == 'done'")]
+    assert len(peaks) >= 20
+    assert float(best) == min(peaks) < 12

@@ -22,7 +22,7 @@ def test_buckling_gives_the_same_results_as_on_the_mock(tmp_path, drive, start_p
     assert {row["pool"] for row in tables[0]} == {"fast", "slow"}
     for row in (*tables[0], *tables[1]):
         assert row["status"] == "done"
-        for incidental in ("pool", "runtime", "attempts", "folder"):
+        for incidental in ("pool", "runtime", "attempts", "folder", "peak_memory", "peak_disk"):
             del row[incidental]
     assert len(tables[0]) == 24
     assert tables[0] == tables[1]

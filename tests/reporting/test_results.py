@@ -35,6 +35,8 @@ def test_a_row_has_the_promised_columns_in_order():
         ("runtime", 10.0),
         ("attempts", 1),
         ("folder", "/studies/demo/jobs/000/00001/0000000000000000.1"),
+        ("peak_memory", None),
+        ("peak_disk", None),
     ]
 
 

@@ -76,7 +76,9 @@ def test_a_migration_keeps_all_that_was_stored_wherever_it_is_interrupted(archiv
     assert statements > 5
     after = dump(database)
     assert after[0] == (FORMAT_VERSION,)
-    assert {line for line in before[1:] if "notes" not in line[:20]} <= set(after)
+    rows = (line for line in before[1:] if line.startswith("INSERT") and "notes" not in line[:20])
+    # A row may have gained columns at its end.
+    assert all(any(line.startswith(row[:-2]) for line in after[1:]) for row in rows)
     with Store.reading(database.parent) as store:
         records = [asdict(store.get(kind)) for kind in NAMES]
     values = json.loads(json.dumps([value for record in records for value in record.values()]))

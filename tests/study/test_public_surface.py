@@ -11,26 +11,31 @@ import psesweep
 
 METHODS = {
     "__init__": "(sweep, *, dir=None, mock=False, max_jobs=5000000, notify=None)",
-    "expand": "(where=None) -> Rows",
-    "estimate": "(where=None) -> Rows",
+    "expand": "(where=None, *, stage=None) -> Rows",
+    "estimate": "(where=None, *, stage=None) -> Rows",
     "plan": "(*, planner=None, seconds=None, iterations=None, seed=0, tradeoff=False) -> SweepPlan",
     "simulate": "(runtimes=None, *, seed=0, planner=None) -> Simulation",
     "submit": "(*, where=None, limit=None, rerun=False, retry_failed=False, keep_stale=False, "
     "keep_going=False, skip_checks=False, planner=None, dry_run=False, detach=False, "
-    "dagman=False, update=False, on_status=None) -> Outcome",
+    "dagman=False, update=False, on_status=None, stage=None) -> Outcome",
+    "evaluate": "(points) -> Rows",
     "status": "() -> Status",
-    "results": "(where=None, *, all=False, sort=(), columns=(), summary=False) -> Rows",
+    "results": "(where=None, *, all=False, sort=(), columns=(), summary=False, by=(), "
+    "curve=None, stage=None) -> Rows",
+    "sensitivity": "(where=None, *, fields=(), stage=None) -> Rows",
+    "list": "(*, notify=None) -> Rows",
     "explain": "() -> list[FailureGroup]",
     "explain_job": "(job) -> Story",
     "logs": "(job, *, stderr=False, file=None, attempt=None, follow=False, write=None) -> str",
-    "gather": "(file, template, *, where=None, link=False, force=False) -> Rows",
-    "clean": "(where=None, *, yes=False) -> Rows",
-    "cancel": "(where=None) -> int",
+    "gather": "(file, template, *, where=None, link=False, force=False, stage=None) -> Rows",
+    "clean": "(where=None, *, yes=False, stage=None) -> Rows",
+    "cancel": "(where=None, *, stage=None) -> int",
     "report": "(path=None) -> Path",
     "rebuild": "()",
     "doctor": "(*, wait=180.0, skip_checks=False) -> Rows",
 }
 ATTRIBUTES = {
+    "Best": "id parameters objective value finished runs",
     "Failure": "job pool cause stderr",
     "FailureGroup": "cause jobs recovered shared machines detail stderr",
     "Outcome": "status succeeded submit_files",
@@ -38,7 +43,7 @@ ATTRIBUTES = {
     "Rows": "__getitem__ __iter__ __len__",
     "Simulation": "document",
     "Status": "name counts eta_seconds eta_low_seconds eta_high_seconds work_done pools "
-    "latest_failures followed_by collect_failure",
+    "latest_failures followed_by collect_failure stages best",
     "Story": "document",
     "Study": "folder",
     "SweepPlan": "document",
@@ -48,7 +53,7 @@ ERRORS = ("InputError", "PoolError", "PsesweepError", "StudyError")
 
 def written(method):
     signature = inspect.signature(method)
-    bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()][1:]
+    bare = [p.replace(annotation=p.empty) for n, p in signature.parameters.items() if n != "self"]
     return f"{inspect.Signature(bare)} -> {signature.return_annotation}".removesuffix(" -> None")
 
 

@@ -91,7 +91,7 @@ class Points:
         return Best(state.jobs[0], state.point, text, value, len(ended), goal.runs)
 
     def check(self, states: Sequence[PointState], last: bool) -> None:
-        """Refuse an objective that the done jobs do not yield. `last` says that no more will end."""
+        """Refuse an objective that no done job yields. `last` says that no more will end."""
         done = [key for state in states for key in state.done]
         for objective in filter(None, (self._search, self._until)):
             enough = len(done) >= (1 if last else _FRUITLESS_JOBS)

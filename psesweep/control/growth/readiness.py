@@ -1,4 +1,4 @@
-"""Which jobs the earlier stages have made ready, or have blocked. No stage waits for a whole other."""
+"""Which jobs the earlier stages have made ready, or have blocked."""
 
 from collections.abc import Iterable, Mapping
 
@@ -43,7 +43,7 @@ class Readiness:
         return bool(self._changed)
 
     def take_changes(self) -> tuple[set[tuple[Link, int]], Mapping[int, str | None]]:
-        """The groups that have changed, and their targets: `AWAITED`, `BLOCKED`, or None if ready."""
+        """The changed groups, and their targets: `AWAITED`, `BLOCKED`, or None if ready."""
         changed, self._changed = self._changed, set()
         rows = {row for link, group in changed for row in link.targets_in(group)}
         return changed, {row: self.verdict(row) for row in sorted(rows)}

@@ -1,7 +1,7 @@
 """Every attempt of a study, and what follows from them for each job."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from psesweep.control.state.job_status import accepted_attempt, counts_now, job_status
 from psesweep.model.attempts import BLOCKED, Attempt, AttemptKey, JobStatus, State, Terms, Unmet
@@ -47,6 +47,11 @@ class Ledger:
     def unmet(self) -> Mapping[AttemptKey, Unmet]:
         """Done attempts that miss `success`. This is never stored, so an edit judges afresh."""
         return self._unmet
+
+    @property
+    def unjudged(self) -> Collection[AttemptKey]:
+        """Done attempts whose results have yet to be read, and must be."""
+        return self._unjudged
 
     @property
     def tried(self) -> Iterable[str]:

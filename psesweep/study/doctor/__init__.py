@@ -20,6 +20,7 @@ from psesweep.study.doctor.finding import Finding
 from psesweep.study.doctor.job import Trial, try_job
 from psesweep.sweep import Definition, load
 from psesweep.workspace.opening import open_sweep, study_folder
+from psesweep.workspace.search import with_first_point
 from psesweep.workspace.workspace import Workspace
 
 _ANY_SWEEP = {"command": "true", "replicates": 1}
@@ -35,7 +36,7 @@ def doctor(
     stated, definition = definition is not None, definition or load(_ANY_SWEEP)
     definition.jobs()  # a sweep that cannot be expanded is bad input, as for any command
     study = study_folder(definition.sweep, dir, mock=False, submitting=True)
-    workspace = Workspace(definition, study, HTCondor(), notify)
+    workspace = with_first_point(Workspace(definition, study, HTCondor(), notify))
     findings = [schedds.check_bindings()]
     if findings[0].ok:
         findings.append(_check_machines(workspace))
