@@ -1,4 +1,4 @@
-"""The report's charts of what a sweep has answered: its best point, and what matters to a result."""
+"""The report's charts of what a sweep has answered: its best point, and what matters."""
 
 from collections.abc import Mapping, Sequence
 

@@ -36,7 +36,10 @@ def render_page(
     after_results: Sequence[Section] = (),
     stages: Mapping[str, StudyRecord] | None = None,
 ) -> str:
-    """`notices` head the results. By default they are those about the results table. `stages` include `record`, the main one."""
+    """`notices` head the results. By default they are those about the results table.
+
+    `stages` include `record`, the main one.
+    """
     everything = replace(
         record, jobs=[job for each in (stages or {}).values() for job in each.jobs]
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from psesweep.errors import InputError
 from psesweep.model.record import StudyRecord
+from psesweep.model.sweep import MAIN
 from psesweep.model.wording import counted
 from psesweep.reporting import results_notices
 from psesweep.reporting.answers import search_section, sensitivity_section
@@ -27,10 +28,13 @@ def report(workspace: Workspace, path: Path | None = None) -> Path:
     """Returns where the page is: by default in the study's folder, clear of the jobs' inputs."""
     if path and path.suffix.lower() in (".pdf", ".png", ".svg"):
         raise InputError("the report is an HTML page. For a PDF, print it from a browser.", path)
-    record = read_record(workspace, brief=True)
-    curves, about_curves = _curve_charts(workspace, record)
+    names = [stage.name for stage in workspace.sweep.stages] or [MAIN]
+    records = {name: read_record(workspace.of_stage(name), brief=True) for name in names}
+    record, stages = records[MAIN], records if len(records) > 1 else None
+    curves, about_curves = _curve_charts(workspace.of_stage(), record)
     notices = [*results_notices(record), *about_curves]
-    page = render_page(record, all_failures(workspace, record), curves, notices)
+    answers = [*_search(workspace), *_sensitivity(record)]
+    page = render_page(record, all_failures(workspace, record), curves, notices, answers, stages)
     for notice in notices:
         workspace.notify(notice)
     if path is None:

@@ -22,7 +22,10 @@ from psesweep.backends.simulated import SimulatedBackend, SimulatedPool
 from psesweep.control.actions import SaveProgress
 from psesweep.control.controller import Controller
 from psesweep.control.events import JobsSelected, SweepLoaded
+from psesweep.model.planning import Problem
+from psesweep.model.stages import longest_tails
 from psesweep.model.sweep import Policy, Pool
+from psesweep.planning.precedence import with_precedence
 from psesweep.runner.loop import Loop
 from psesweep.simulation.scenario import Scenario
 from psesweep.simulation.stages import SimulatedStages
@@ -39,7 +42,11 @@ command: test -s grid && ./job.sh {{{{ size }}}}
 inputs: job.sh
 parameters: {{size: {list(SIZES)}, load: {list(LOADS)}}}
 before:
-  mesh: {{per: size, command: "./job.sh {{{{ size / 2 }}}}; echo > grid", inputs: job.sh, outputs: grid}}
+  mesh:
+    per: size
+    command: ./job.sh {{{{ size / 2 }}}}; echo > grid
+    inputs: job.sh
+    outputs: grid
 after:
   fit: {{per: size, command: "./job.sh {{{{ size / 2 }}}}", inputs: job.sh}}
 pools:
@@ -97,6 +104,13 @@ def true_seconds(jobs, speeds, rng):
     return work[:, None] / speeds * rng.lognormal(0, 0.1, (len(work), len(speeds)))
 
 
+def heft(jobs, seconds, slots):
+    """The makespan of a list schedule that knows every runtime and meets no delay."""
+    problem, typical = Problem(seconds, tuple(map(np.zeros, slots))), seconds.mean(axis=1)
+    rank = typical + longest_tails(jobs.links, typical)
+    return with_precedence(problem, np.arange(len(jobs)), rank, jobs.links, {}).makespan
+
+
 def simulated():
     """20 sizes from 10 minutes to 4 hours and 25 loads, on the pools of the base scenario."""
     jobs, ratios = load(staged(np.geomspace(600, 14_400, 20).round(), range(25))).jobs(), []
@@ -109,8 +123,15 @@ def simulated():
         case = Scenario(jobs, pools, truth, Policy(), seed)
         ours, by_length = case.steered().makespan, np.argsort(-seconds.mean(axis=1))
         peers = case.plain(by_length, barriers=True), case.shuffled(), case.longest_first()
-        ratios.append([*(ours / peer.makespan for peer in peers), ours / case.lower_bound()])
-    names = "÷ barriers, longest first", "÷ DAG, shuffled", "÷ DAG, longest first", "÷ bound"
+        ends = *(peer.makespan for peer in peers), heft(jobs, seconds, slots), case.lower_bound()
+        ratios.append([ours / end for end in ends])
+    names = (
+        "÷ barriers, longest first",
+        "÷ DAG, shuffled",
+        "÷ DAG, longest first",
+        "÷ HEFT",
+        "÷ bound",
+    )
     for name, mean in zip(names, np.exp(np.log(ratios).mean(axis=0)), strict=True):
         print(f"{name}: {mean:.2f}", flush=True)
 
@@ -166,13 +187,16 @@ parameters: {size: {range: [1, SIZES]}, load: [1, 2]}
 before:
   mesh:
     per: size
-    command: LOG; seq 50000 > grid; sleep 0.2; echo {{ size + (1000 * VERSION if size == 1 else 0) }} >> grid
+    command: |
+      LOG; seq 50000 > grid; sleep 0.2
+      echo {{ size + (1000 * VERSION if size == 1 else 0) }} >> grid
     outputs: grid
 after:
   fit:
     per: size
     command: |
-      LOG; echo "total: $(( $(tail -qn1 sources/*/field | paste -sd+) ))"; echo "rows: $(wc -l < results.csv)"
+      LOG; echo "total: $(( $(tail -qn1 sources/*/field | paste -sd+) ))"
+      echo "rows: $(wc -l < results.csv)"
     results: job.stdout
 """
 

@@ -17,7 +17,6 @@ from psesweep.rendering.commands import further_commands
 from psesweep.rendering.tasks import TaskMaker
 from psesweep.store.inputs import Inputs
 from psesweep.sweep import load_text
-from psesweep.sweep.schema import SweepFile
 from psesweep.templating import TextTemplate
 
 
@@ -77,7 +76,7 @@ def from_condor(ad, attributes):
 
 def from_sweep(file, is_script):
     """The jobs' commands are only expanded by the shell, and never run."""
-    text = _without_newer_keys(file.read_text())
+    text = file.read_text()
     document = yaml.load(text, yaml.BaseLoader)
     urls = [entry for entry in document.get("inputs", []) if "://" in entry]
     definition = load_text(text, file, file.parent, 10**6)
@@ -134,13 +133,3 @@ def _printed(argv):
     with tempfile.TemporaryDirectory() as empty:
         ran = subprocess.run(argv, cwd=empty, env={"PATH": empty}, capture_output=True, check=True)
     return ran.stdout.decode().split("\0")[:-1]
-
-
-def _without_newer_keys(text):
-    """Until the sweep file has `keep`, `checkpoint`, `shared_inputs` and `{{ cpus }}`."""
-    if "keep" in SweepFile.model_fields:
-        return text
-    asked = {"cpus": 1, "gpus": 0, **yaml.safe_load(text).get("resources", {})}
-    derived = {key: asked[key] for key in ("cpus", "gpus") if f"{{{{ {key} }}}}" in text}
-    text = re.sub(r"(?m)^(keep|checkpoint|shared_inputs):.*\n([ -] .*\n)*", "", text)
-    return f"{text}derived: {derived}\n" if derived else text
