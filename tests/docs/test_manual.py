@@ -46,6 +46,11 @@ def test_the_guides_work_as_written(page, tmp_path, pool):
     follow(page, tmp_path, pool.environment)
 
 
+@pytest.mark.parametrize("page", ["stages.md", "search.md"])
+def test_the_guides_for_the_mock_work_as_written(page, tmp_path):
+    follow(page, tmp_path, dict(os.environ))
+
+
 def test_the_python_example_works_as_written(tmp_path):
     (script, *_) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
     ran = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
