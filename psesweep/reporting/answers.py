@@ -47,7 +47,7 @@ def sensitivity_section(found: Mapping[str, Sensitivity]) -> Section:
         ]
     shared = dict.fromkeys(note for result in found.values() for note in result.design_notes)
     context = {"fields": fields, "notes": list(shared)}
-    return Section("sensitivity", "Which parameters matter", "sensitivity.html.j2", context)
+    return Section("sensitivity", "Sensitivity", "sensitivity.html.j2", context)
 
 
 def _indices(name: str, result: Sensitivity) -> Chart:
