@@ -60,15 +60,15 @@ def _kept(study: Path, attempt: Attempt) -> Path:
 def _read(note: Path, attempt: Attempt, time: float) -> Exited | None:
     try:
         text = note.read_text(errors="replace")
-        status, clock, *missing, last = text.splitlines()
+        status, clock, *notes, last = text.splitlines()
         # Scripts of earlier releases note only the first two.
         started, ended, earlier, memory, disk = map(float, [*clock.split()[1:], *"000"][:5])
         runtime = max(round(ended - started + earlier / 100, 2), _CLOCK_TICK)
-        names = tuple(line.removeprefix("missing ") for line in missing)
-        peaks = (math.ceil(kib / 1024) or None for kib in (memory, disk))
-        exited = Exited(
-            attempt.key, time, int(status.removeprefix("exit ")), runtime, names, *peaks
-        )
+        raised = notes.pop(0).split()[-1] if notes and notes[0].startswith("raised ") else None
+        names = tuple(line.removeprefix("missing ") for line in notes)
+        peak_memory, peak_disk = (math.ceil(kib / 1024) or None for kib in (memory, disk))
+        code = int(status.removeprefix("exit "))
+        exited = Exited(attempt.key, time, code, runtime, names, peak_memory, peak_disk, raised)
     except (OSError, ValueError, OverflowError):
         return None
     return exited if last == "end" else None

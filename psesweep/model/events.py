@@ -54,6 +54,8 @@ class Exited(AttemptEvent):
     peak_memory: int | None = None
     """MiB, as is `peak_disk`."""
     peak_disk: int | None = None
+    raised: str | None = None
+    """The type of the exception that ended its function."""
 
 
 @dataclass(frozen=True, slots=True)

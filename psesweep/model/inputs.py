@@ -1,8 +1,12 @@
 """The files and folders that jobs take with them, fetch, or read in place."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
+
+from psesweep.model.sweep import Source
 
 SNAPSHOTS = "inputs"
 """The study's folder of inputs as they were when submitted."""
@@ -18,11 +22,27 @@ class Input:
     """SHA-256 of a file's content, or of a folder's names and contents."""
     size: int
     executable: bool
+    kind: Literal["file", "function", "software"] = "file"
+    """Only a file, or a folder, is put in the job's folder."""
+    write: Callable[[Path], object] | None = field(default=None, compare=False, repr=False)
+    """Makes its snapshot, where that is no copy of `path`."""
 
     @property
     def snapshot(self) -> str:
         """Its place among the snapshots: a name that is safe in any language."""
         return f"{self.digest[:2]}/{self.digest[:24]}{'x' if self.executable else ''}"
+
+
+@dataclass(frozen=True)
+class SoftwareSource(Source):
+    """Names an environment, of which the input is an archive."""
+
+
+@dataclass(frozen=True)
+class FunctionSource(Source):
+    """Names a function, and holds the input that calls it."""
+
+    archive: bytes = field(default=b"", repr=False)
 
 
 @dataclass(frozen=True)

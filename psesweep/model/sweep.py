@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from psesweep.errors import InputError
+from psesweep.model.function import Function
 
 Shell = Literal["sh", "bash"]
 Stragglers = Literal["wait", "move", "duplicate"]
@@ -59,6 +60,10 @@ class Recipe:
     checkpoint: Checkpoint | None = None
     given: bool = False
     """An earlier stage gives it files."""
+    function: Function | None = None
+    """What the command calls, given each job's arguments as one more word."""
+    software: Source | None = None
+    """The folder of a virtual or conda environment. It is no template."""
 
 
 MAIN = "main"

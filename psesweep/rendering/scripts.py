@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from psesweep.errors import InputError
 from psesweep.model.attempts import AttemptKey
 from psesweep.model.batches import (
     BUNDLE_SECONDS,
@@ -20,6 +21,8 @@ from psesweep.rendering.tasks import Task
 SCRIPT_TEMPLATE = "psesweep.sh.j2"
 HANDLES_STOPS = "\ntrap 'stopping=yes' TERM\n"
 """A script without this is the user's copy of an earlier release's template."""
+_CALLS = {"function": " take_function ", "software": " unpack_software "}
+"""Such a copy may lack these too."""
 PLACEHOLDER = f"""\
 #!/bin/sh
 # Holds a slot for a job that psesweep is about to move here.
@@ -46,17 +49,25 @@ def job_script(
         "checkpoint_exit": CHECKPOINT_EXIT,
         "spooled": SPOOLED_CHECKPOINT,
     }
-    return templates.render(SCRIPT_TEMPLATE, variables)
+    script = templates.render(SCRIPT_TEMPLATE, variables)
+    for kind in {each.kind for _, task in members for each in task.inputs} & _CALLS.keys():
+        if _CALLS[kind] not in script:
+            raise InputError(
+                f"templates/{SCRIPT_TEMPLATE} does not provide for '{kind}'. Make it "
+                f'{{% extends "psesweep/{SCRIPT_TEMPLATE}" %}}, with only your changes.'
+            )
+    return script
 
 
 def _job(key: AttemptKey, task: Task, uses_left: Counter[str]) -> dict[str, Any]:
-    inputs = []
-    for each in task.inputs:
+    inputs, files = [], [each for each in task.inputs if each.kind == "file"]
+    archives = {each.kind: each.snapshot for each in task.inputs}
+    for each in files:
         uses_left[each.snapshot] -= 1
         last_use = not uses_left[each.snapshot]
         inputs.append({"name": each.name, "snapshot": each.snapshot, "last_use": last_use})
     links = [each for each in task.shared_inputs if not posixpath.isabs(each.name)]
-    taken = [each.name for each in task.inputs] + [each.name for each in task.downloads]
+    taken = [each.name for each in files] + [each.name for each in task.downloads]
     names = taken + [each.name for each in links]
     return {
         "attempt": str(key),
@@ -65,6 +76,8 @@ def _job(key: AttemptKey, task: Task, uses_left: Counter[str]) -> dict[str, Any]
         "environment": task.environment,
         "files": task.files,
         "inputs": inputs,
+        "function": archives.get("function"),
+        "software": archives.get("software"),
         "folders": sorted({posixpath.dirname(name) for name in (*names, *task.files)} - {""}),
         "outputs": task.outputs,
         "result_files": task.result_files,

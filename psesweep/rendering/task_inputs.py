@@ -1,13 +1,13 @@
 """A recipe's inputs for one job: those it takes along, fetches, and reads in place."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from psesweep.model.batches import SPOOLED_CHECKPOINT
-from psesweep.model.inputs import URL, Download, Input
+from psesweep.model.inputs import URL, Download, FunctionSource, Input, SoftwareSource
 from psesweep.model.spelling import quoted
 from psesweep.model.sweep import EXIT_FILE, STDERR_FILE, STDOUT_FILE, Recipe, Source
 from psesweep.templating import TextTemplate, safe_path
@@ -36,6 +36,7 @@ class InputFinder:
         self._templates = [TextTemplate(each) for each in (*recipe.inputs, *recipe.shared_inputs)]
         self._first_shared, self._find = len(recipe.inputs), find
         self._by_texts: dict[tuple[str, ...], TaskInputs] = {}
+        self._archives = list(_archives(recipe))
 
     def of(self, values: Mapping[str, str]) -> TaskInputs:
         texts = tuple(template.render(values) for template in self._templates)
@@ -61,7 +62,17 @@ class InputFinder:
                 raise self._templates[-1].source.error(
                     f"the shared input {quoted(name)} overlaps another input. List it only once."
                 )
-        return TaskInputs(_outermost(copied), [*downloads.values()], [*shared.values()])
+        archives = [each for s in self._archives for each in self._find(s.text, s, False)]
+        taken = [*_outermost(copied), *archives]
+        return TaskInputs(taken, [*downloads.values()], [*shared.values()])
+
+
+def _archives(recipe: Recipe) -> Iterator[Source]:
+    """They travel as inputs, but stay outside the job's folder."""
+    if function := recipe.function:
+        yield FunctionSource(function.name, archive=function.archive)
+    if software := recipe.software:
+        yield SoftwareSource(software.text, software.file, software.line)
 
 
 def _download(text: str, source: Source) -> Download:

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from psesweep.model.inputs import Download, Input
 from psesweep.model.jobs import REQUESTS, Jobs
 from psesweep.model.sweep import Recipe, Source
+from psesweep.rendering.arguments import arguments
 from psesweep.rendering.task_inputs import FindInputs, InputFinder
 from psesweep.templating import TextTemplate, command_templates, safe_path
 
@@ -33,7 +34,9 @@ class Task:
 
         Studies store this: a change to how it is made would turn every done job stale.
         """
-        inputs = [(each.name, each.digest) for each in (*self.inputs, *self.shared_inputs)]
+        # The command names a function's version. Its archive also changes with psesweep's.
+        sent = (each for each in self.inputs if each.kind != "function")
+        inputs = [(each.name, each.digest) for each in (*sent, *self.shared_inputs)]
         made_from = [
             self.argv,
             sorted(self.environment.items()),
@@ -63,16 +66,23 @@ class TaskMaker:
         self._container, self._given = container, recipe.given
         running = (*self._command, *self._environment.values(), *self._files.values())
         self._names_requests = any(template.names & set(REQUESTS) for template in running)
+        self._signature = recipe.function.signature if recipe.function else None
+        self._names_requests |= bool(self._signature and self._signature.names & set(REQUESTS))
 
     def of(self, jobs: Jobs, row: int, memory: int = 0) -> Task:
         """With an attempt's `memory` it is for running, and without it for the fingerprint."""
         values = jobs.values(row)
-        return self.task(jobs.requests(row, memory) | values if self._names_requests else values)
+        if self._names_requests:
+            values = jobs.requests(row, memory) | values
+        return self.task(values, jobs.point(row) if self._signature else ())
 
-    def task(self, values: Mapping[str, str]) -> Task:
+    def task(self, values: Mapping[str, str], parameters: Collection[str] = ()) -> Task:
+        """A function with **kwargs gets the values that are `parameters`."""
         argv = [word for template in self._command for word in template.words(values)]
         if not argv:
             raise self._command[0].source.error("the command is empty. Start it with a program.")
+        if self._signature:
+            argv.append(arguments(self._signature, values, parameters))
         inputs = self._inputs.of(values)
         return Task(
             argv=argv,

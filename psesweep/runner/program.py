@@ -7,12 +7,14 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from psesweep.model.function import Function
 from psesweep.model.inputs import Input
 from psesweep.model.spelling import quoted
 from psesweep.model.sweep import Source, Sweep
 from psesweep.model.wording import OVERRULE
 from psesweep.rendering.tasks import Task
 from psesweep.sweep import BASH_BUILTINS
+from psesweep.sweep.python_imports import python_version
 
 _SHELL_WORDS = re.compile(
     r"\.|alias|case|cd|command|echo|eval|exec|exit|export|false|for|if|kill|printf|read|set|"
@@ -25,6 +27,9 @@ def check_program(sweep: Sweep, task: Task) -> None:
     command = sweep.recipe.command
     source = command if isinstance(command, Source) else command[0]
     words = _opening_words(task.argv[-1]) if isinstance(command, Source) else task.argv
+    if sweep.recipe.function:
+        _check_python(sweep.recipe.function, _software(task), source)
+        return
     if not words or (sweep.recipe.shell == "bash" and words[0] == "time"):
         return
     program, local = words[0], _local_file(task, os.path.normpath(words[0]))
@@ -33,9 +38,38 @@ def check_program(sweep: Sweep, task: Task) -> None:
             _check_executable(local, source)
         elif os.path.normpath(program) not in (*task.files, *(d.name for d in task.downloads)):
             raise source.error(f"the job's folder will not hold {program}. Add it to 'inputs'.")
-    elif not (task.container or "PATH" in task.environment or shutil.which(program)):
-        advice = f"For the input of that name, write ./{program}." if local else OVERRULE
-        raise source.error(f"this machine has no program {quoted(program)}. {advice}")
+    elif not (task.container or "PATH" in task.environment or _is_installed(program, task)):
+        place = (
+            "neither 'software' nor this machine has a"
+            if _software(task)
+            else "this machine has no"
+        )
+        install = f"If an environment has it, name that under 'software'. {OVERRULE}"
+        advice = f"For the input of that name, write ./{program}." if local else install
+        raise source.error(f"{place} program {quoted(program)}. {advice}")
+
+
+def _software(task: Task) -> Path | None:
+    return next((each.path for each in task.inputs if each.kind == "software"), None)
+
+
+def _is_installed(program: str, task: Task) -> bool:
+    software = _software(task)
+    return bool(
+        shutil.which(program) or (software and shutil.which(program, path=software / "bin"))
+    )
+
+
+def _check_python(function: Function, software: Path | None, source: Source) -> None:
+    """A function object loads only in the version of Python that made it."""
+    if function.python and software:
+        present = python_version(str(software / "bin/python3"))
+        if present and present != function.python:
+            raise source.error(
+                f"The function object was made by Python {function.python}, and {software} has "
+                f"{present}, which cannot load it. Run psesweep in that environment, or put the "
+                "function in a file and name it, as in model.py:simulate."
+            )
 
 
 def _check_executable(file: Path, source: Source) -> None:

@@ -5,16 +5,20 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from psesweep.errors import InputError
-from psesweep.model.inputs import SNAPSHOTS, Input
+from psesweep.model.inputs import SNAPSHOTS, FunctionSource, Input, SoftwareSource
 from psesweep.model.spelling import quoted
 from psesweep.model.sweep import Source
+from psesweep.store import software
 from psesweep.store.database import DATABASE
 
 _WORTH_REMEMBERING = 2**20
 _MOST_SHARED_TO_READ = 64 * 2**30
+_SOFTWARE = "\0"
+"""Marks the text of an environment, as no path can hold it."""
 
 
 class Inputs:
@@ -27,16 +31,26 @@ class Inputs:
         self._folder = sweep_folder
         self._must_exist = must_exist
         self._found: dict[tuple[str, bool], list[Input]] = {}
+        self._functions: dict[FunctionSource, Input] = {}
 
     def find(self, text: str, source: Source, shared: bool) -> list[Input]:
+        if isinstance(source, FunctionSource):
+            if source not in self._functions:
+                self._functions[source] = self._function(source)
+            return [self._functions[source]]
+        is_software = isinstance(source, SoftwareSource)
+        text = _SOFTWARE * is_software + text
         if (text, shared) not in self._found:
             try:
-                self._found[text, shared] = self._read(text, source, shared)
+                self._found[text, shared] = (
+                    self._software(source) if is_software else self._read(text, source, shared)
+                )
             except OSError as error:
                 if self._must_exist:
                     missing = isinstance(error, FileNotFoundError)
                     reason = "does not exist" if missing else f"cannot be read: {error.strerror}"
-                    advice = f"Put that right, or correct '{'shared_' * shared}inputs'."
+                    key = "software" if is_software else "shared_" * shared + "inputs"
+                    advice = f"Put that right, or correct '{key}'."
                     raise source.error(f"the input {error.filename} {reason}. {advice}") from None
                 self._found[text, shared] = []
         return self._found[text, shared]
@@ -46,7 +60,25 @@ class Inputs:
         return [text for text, _ in self._found]
 
     def found(self) -> list[Input]:
-        return [each for group in self._found.values() for each in group]
+        files = (each for group in self._found.values() for each in group)
+        return [*files, *self._functions.values()]
+
+    def _function(self, source: FunctionSource) -> Input:
+        content, name = source.archive, f"(the call of {source.text})"
+        digest, write = hashlib.sha256(content).hexdigest(), partial(Path.write_bytes, data=content)
+        return Input(self._folder / name, name, digest, len(content), False, "function", write)
+
+    def _software(self, source: Source) -> list[Input]:
+        path = Path(os.path.normpath(self._folder / source.text))
+        software.check_kind(path, source)
+        signature, size = software.survey(path)
+        if not (digest := self._known.get(signature)):
+            if self._must_exist:
+                software.check_packable(path, source)
+            digest = software.digest(path)
+        self.digests[signature] = digest
+        write = partial(software.pack, path, source, signature)
+        return [Input(path, "../software", digest, size, False, "software", write)]
 
     def _read(self, text: str, source: Source, shared: bool) -> list[Input]:
         inputs = []
@@ -79,6 +111,9 @@ def stat_signature(sweep_folder: Path, texts: Iterable[str]) -> str:
     signature = hashlib.sha256()
     for text in texts:
         try:
+            if text.startswith(_SOFTWARE):
+                signature.update(software.survey(sweep_folder / text[1:])[0].encode())
+                continue
             for entry in (e for path in _matches(sweep_folder, text) for e in _walk(path)):
                 stat = entry.stat()
                 state = () if entry.is_dir() else (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
@@ -93,19 +128,23 @@ def snapshot(study: Path, original: Input) -> None:
     target = study / SNAPSHOTS / original.snapshot
     if target.exists():
         return
-    partial = target.with_suffix(".partial")
-    shutil.rmtree(partial, ignore_errors=True)
+    unfinished = target.with_suffix(".partial")
+    shutil.rmtree(unfinished, ignore_errors=True)
     target.parent.mkdir(parents=True, exist_ok=True)
+    (original.write or partial(_copy, original))(unfinished)
+    unfinished.rename(target)
+
+
+def _copy(original: Input, target: Path) -> None:
     for entry in _walk(original.path):
-        copy = partial / entry.relative_to(original.path)
+        copy = target / entry.relative_to(original.path)
         if entry.is_dir():
             copy.mkdir()
         else:
             shutil.copyfile(entry, copy)
             copy.chmod(copy.stat().st_mode | (entry.stat().st_mode & 0o111))
-    if digest_of(partial) != original.digest:
+    if digest_of(target) != original.digest:
         raise InputError(f"{original.path} changed while it was being copied. Submit again.")
-    partial.rename(target)
 
 
 def _matches(folder: Path, text: str) -> list[Path]:

@@ -57,6 +57,10 @@ def from_mapping(mapping: Mapping[str, Any]) -> Any:
     parameters = mapping.get("parameters")
     if isinstance(parameters, Mapping):
         mapping = {**mapping, "parameters": {n: _lazy(v) for n, v in parameters.items()}}
+    mapping = _with_function_as_text(mapping)
+    for key in ("before", "after"):
+        if isinstance(stages := mapping.get(key), Mapping):
+            mapping = {**mapping, key: {n: _with_function_as_text(s) for n, s in stages.items()}}
     remaining = _MAX_VALUES
 
     def convert(value: Any, depth: int) -> Any:
@@ -77,6 +81,14 @@ def from_mapping(mapping: Mapping[str, Any]) -> Any:
         return _scalar(value)
 
     return convert(mapping, 0)
+
+
+def _with_function_as_text(keys: Any) -> Any:
+    if not (isinstance(keys, Mapping) and callable(keys.get("function"))):
+        return keys
+    from psesweep.sweep.function_objects import as_text
+
+    return {**keys, "function": as_text(keys["function"])}
 
 
 def _lazy(values: Any) -> Any:

@@ -1,12 +1,22 @@
-"""The keys that say how a job runs, for the sweep and for each stage. Editors show the docstrings."""
+"""The keys that say how a job runs, for the sweep and each stage. Editors show the docstrings."""
 
 # ruff: noqa: RUF012 - pydantic copies the defaults
 
-from typing import Annotated
+from typing import Annotated, Any, Self
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import (
+    ConfigDict,
+    Discriminator,
+    Field,
+    Tag,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from psesweep.model.function import RESULT_FILE
 from psesweep.model.sweep import Shell
+from psesweep.sweep.document import Text
 from psesweep.sweep.fields import (
     ExitCode,
     Key,
@@ -18,9 +28,13 @@ from psesweep.sweep.fields import (
     VariableName,
     Words,
 )
-from psesweep.sweep.results_schema import Results
+from psesweep.sweep.results_schema import ResultFile, Results
 
 IsList = Discriminator(lambda node: "<list>" if isinstance(node, list) else "<other>")
+Command = Annotated[
+    Annotated[Words, Tag("<other>")] | Annotated[list[Value], Field(min_length=1), Tag("<list>")],
+    IsList,
+]
 
 
 class Resources(Section):
@@ -48,6 +62,9 @@ class CheckpointSection(Section, title="Checkpoint"):
 
 
 class JobKeys(Section):
+    model_config = ConfigDict(
+        json_schema_extra={"oneOf": [{"required": ["command"]}, {"required": ["function"]}]}
+    )
     elsewhere = {
         **dict.fromkeys(Resources.model_fields, "It belongs under 'resources'."),
         **{f"request_{key}": f"Write resources: {{{key}: ...}}." for key in Resources.model_fields},
@@ -57,11 +74,9 @@ class JobKeys(Section):
         "checkpoint_exit_code": "Write checkpoint: {files: [...], exit_code: ...}.",
     }
 
-    command: Annotated[
-        Annotated[Words, Tag("<other>")]
-        | Annotated[list[Value], Field(min_length=1), Tag("<list>")],
-        IsList,
-    ]
+    function: Words | None = None
+    """In place of `command`, a Python function such as model.py:simulate. It returns the result."""
+    command: Command | None = Field(default=None, validate_default=True)
     """A string runs under `shell`, and a list with no shell. Each {{ name }} is exact text."""
     shell: Shell = "sh"
     """bash runs with -e -o pipefail, so any line or part of a pipe can fail the job."""
@@ -84,6 +99,8 @@ class JobKeys(Section):
     """A condition on parameters and results. A job that misses it fails, with no retry."""
     environment: dict[VariableName, Value] = {}
     """The job's environment variables."""
+    software: Words | None = None
+    """The folder of a virtual or conda environment. It is sent along, and first on the PATH."""
     container: Line | None = None
     """The image to run in, such as docker://python:3.12."""
     priority: Value | None = None
@@ -91,3 +108,21 @@ class JobKeys(Section):
     resources: Resources = Field(default_factory=Resources)
     estimate: Value | None = None
     """A guess at the runtime at speed 1: a duration, or an expression in seconds."""
+
+    @field_validator("command")
+    @classmethod
+    def _command_or_function(cls, command: Any, info: ValidationInfo) -> Any:
+        function = info.data.get("function")
+        if command is None and function is None:
+            raise ValueError("the key 'command' is missing. Add it, or a 'function'")
+        if command is not None and function is not None:
+            raise ValueError("it cannot stand beside 'function'. Keep one of the two")
+        return command
+
+    @model_validator(mode="after")
+    def _read_what_is_returned(self) -> Self:
+        if self.function and not any(part.file == RESULT_FILE for part in self.results):
+            file = Text.at(RESULT_FILE, self.function.file, self.function.line)
+            self.results.insert(0, ResultFile(file=file))
+            self.model_fields_set.add("results")
+        return self

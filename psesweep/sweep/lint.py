@@ -34,7 +34,7 @@ def lint(spec: SweepFile, text: str, unused: Collection[str]) -> Iterator[str]:
             yield warning
     if spec.bundle is not None and (reason := runs_alone(spec)):
         yield f"'bundle' has no effect, as {reason}. Leave it out."
-    for part in spec.command if isinstance(spec.command, list) else [spec.command]:
+    for part in scalars(spec.command):
         yield from _in_command(part, [name for name in unused if name not in spec.environment])
 
 

@@ -36,7 +36,9 @@ _UNSEEN_UNDER_ANY: dict[Way, str] = {
 
 
 def lint_shell(recipe: Recipe, collect: Source | None) -> Iterator[str]:
-    if isinstance(command := recipe.command, Source):
+    if recipe.function:
+        yield from recipe.function.warnings
+    elif isinstance(command := recipe.command, Source):
         yield from _in_text(command, recipe.shell == "bash")
     else:
         argv = [outlines(TextTemplate(word))[0] for word in command]

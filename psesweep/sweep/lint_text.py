@@ -46,7 +46,8 @@ def unexpanded(spec: SweepFile, unused: Collection[str]) -> Iterator[str]:
 
 def _reaches_job(name: str, spec: SweepFile) -> bool:
     texts = (*scalars(spec.command), *spec.environment.values())
-    return any(name in TextTemplate(text.source).names for text in texts if "{#" not in text)
+    named = (name in TextTemplate(text.source).names for text in texts if "{#" not in text)
+    return bool(spec.function) or any(named)
 
 
 def _for_shell(value: str) -> str:

@@ -88,6 +88,18 @@ def findable(python: str, packages: frozenset[str], isolated: bool) -> frozenset
     if not packages:
         return packages
     command = [python, *(["-I"] if isolated else []), "-c", _PROBE, *packages]
+    return packages.intersection(_output(command).split())
+
+
+@lru_cache(maxsize=64)
+def python_version(python: str) -> str:
+    """Such as 3.12; empty if it does not start."""
+    return _output(
+        [python, "-I", "-c", "import sys; print(*sys.version_info[:2], sep='.')"]
+    ).strip()
+
+
+def _output(command: Sequence[str]) -> str:
     try:
         done = subprocess.run(
             command,
@@ -97,5 +109,5 @@ def findable(python: str, packages: frozenset[str], isolated: bool) -> frozenset
             timeout=_PROBE_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired):
-        return frozenset()
-    return packages.intersection(done.stdout.split())
+        return ""
+    return done.stdout

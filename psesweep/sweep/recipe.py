@@ -1,11 +1,13 @@
 """The keys that say how to run a job."""
 
+import os
 import posixpath
 
 from psesweep.model.spelling import quoted
 from psesweep.model.sweep import EXIT_FILE, STDERR_FILE, STDOUT_FILE, Checkpoint, Recipe, Source
 from psesweep.sweep.document import Text
 from psesweep.sweep.files import Files
+from psesweep.sweep.function import Arguments, with_function
 from psesweep.sweep.schema import SweepFile
 from psesweep.templating import Template, TextTemplate, command_templates, safe_path
 
@@ -22,8 +24,8 @@ def build_recipe(spec: SweepFile, files: Files) -> Recipe:
     for name in (*spec.outputs, *(spec.keep or ()), *(saving.files if saving else ())):
         safe_path(name, name.source)
     command = spec.command
-    return Recipe(
-        command=command.source if isinstance(command, Text) else _sources(command),
+    recipe = Recipe(
+        command=command.source if isinstance(command, Text) else _sources(command or []),
         inputs=_sources(spec.inputs),
         templates=_templates(spec, files),
         outputs=_sources(spec.outputs),
@@ -33,19 +35,32 @@ def build_recipe(spec: SweepFile, files: Files) -> Recipe:
         shared_inputs=_sources(spec.shared_inputs),
         keep=None if spec.keep is None else _sources(spec.keep),
         checkpoint=Checkpoint(_sources(saving.files), saving.exit_code) if saving else None,
+        software=_software(spec.software) if spec.software else None,
     )
+    return with_function(recipe, spec.function, spec, files) if spec.function else recipe
 
 
 def templates_of(recipe: Recipe) -> list[Template]:
     """Those that say how the program runs. They may name the job's requests."""
     texts = [*recipe.templates.values(), *recipe.environment.values()]
-    return [*command_templates(recipe), *map(TextTemplate, texts)]
+    command = command_templates(recipe)
+    called = [Arguments(recipe.function, command[0].source)] if recipe.function else []
+    return [*command, *called, *map(TextTemplate, texts)]
 
 
 def file_names_of(recipe: Recipe) -> list[Template]:
     saved = recipe.checkpoint.files if recipe.checkpoint else ()
     names = (*recipe.inputs, *recipe.shared_inputs, *recipe.outputs, *(recipe.keep or ()), *saved)
     return list(map(TextTemplate, names))
+
+
+def _software(folder: Text) -> Source:
+    if "{{" in folder:
+        raise folder.error(
+            "'software' is the same for all jobs, so it cannot hold {{ }}. Write the folder out, "
+            "with one sweep for each."
+        )
+    return Source(os.path.expanduser(folder), folder.file, folder.line)
 
 
 def _sources(texts: list[Text]) -> tuple[Source, ...]:

@@ -72,6 +72,8 @@ def exit_cause(event: Exited) -> str | None:
     if event.exit_code - 128 in set(signal.Signals):
         number = event.exit_code - 128
         return f"signal {number} ({signal.Signals(number).name}, exit {event.exit_code})"
+    if event.exit_code and event.raised:
+        return f"exception {event.raised}"
     if event.exit_code:
         return f"exit {event.exit_code}"
     return f"missing output {', '.join(event.missing)}" if event.missing else None

@@ -1,0 +1,40 @@
+"""A Python function that a job calls in place of a command."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+RESULT_FILE = "job.result.json"
+ARCHIVE = "../../psesweep/function.zip"
+"""From the job's folder. It is part of the command, and so of every fingerprint."""
+_ONLY_IF_REQUIRED = ("id", "cpus", "gpus", "memory")
+"""A default says that the author had something else in mind by such a name."""
+
+
+class Signature(NamedTuple):
+    annotations: Mapping[str, str]
+    """For each argument that can be passed by name, its annotation's text or ''."""
+    required: tuple[str, ...]
+    takes_any: bool
+    """It has **kwargs."""
+
+    @property
+    def names(self) -> set[str]:
+        """Those of a job's values that it asks for by name."""
+        named = {*self.annotations, *(("seed", "replicate") if self.takes_any else ())}
+        return {name for name in named if name in self.required or name not in _ONLY_IF_REQUIRED}
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    signature: Signature
+    archive: bytes = field(repr=False)
+    """The Python zip application that calls it."""
+    script: str | None = None
+    """Its file in the job's folder; None for a function object."""
+    python: str | None = None
+    """The only version, such as 3.12, that can load a function object."""
+    imports: tuple[str, ...] = ()
+    """The packages that a function object needs."""
+    warnings: tuple[str, ...] = ()
