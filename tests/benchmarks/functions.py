@@ -20,8 +20,8 @@ from tests.driving import Driver, wait_until
 from tests.functions.environments import make_environment
 from tests.pools import RealPool
 
-JOBS = 20
-HELD = "SELECT 1 FROM attempts WHERE state = 'held'"
+JOBS = 6
+QUEUED = "SELECT 1 FROM attempts WHERE state IN ('queued', 'held') AND handle IS NOT NULL"
 MODEL = """
 import numpy
 
@@ -31,11 +31,11 @@ def simulate(x):
 
 
 def overhead(folder):
-    """The time that each job's script measures around its command, one job at a time."""
+    """One job at a time: what its script measures around the command, and the whole `submit`."""
     (folder / "model.py").write_text("def square(x):\n    return x * x\n")
     kinds = {
         "command: echo": {"command": "echo 'y: {{ x * x }}'"},
-        "command: python3": {"command": "python3 -c 'print({{ x }} ** 2)'"},
+        "command: script": {"command": "python3 model.py {{ x }}", "inputs": "model.py"},
         "function: file": {"function": "model.py:square"},
         "function: object": {"function": lambda x: x * x},
     }
@@ -43,9 +43,15 @@ def overhead(folder):
         common = {"name": f"s{number}", "parameters": {"x": range(JOBS)}, "max_running": 1}
         with chdir(folder):
             study = Study(keys | common, notify=lambda _: None)
+        began = time.monotonic()
         assert study.submit().succeeded
+        whole = (time.monotonic() - began) / JOBS
         seconds = [row["runtime"] for row in study.results()]
-        print(f"{kind}: median {median(seconds):.2f} s, longest {max(seconds):.2f} s", flush=True)
+        print(
+            f"{kind}: median {median(seconds):.2f} s, longest {max(seconds):.2f} s, "
+            f"{whole:.1f} s a job in all",
+            flush=True,
+        )
 
 
 def virtual(folder):
@@ -68,7 +74,7 @@ def out_of_reach(kind, environment):
         for values in ([1], [1, 2]):
             driver.write(f"{sweep}parameters: {{x: {values}}}\n")
             began, submit = time.monotonic(), driver.start("submit")
-            wait_until(lambda: driver.stored(HELD))
+            wait_until(lambda: driver.stored(QUEUED))
             queueing.append(time.monotonic() - began)
             environment.rename(folder / "away")
             pool.tool("condor_release", "-constraint", f'PsesweepStudy == "{driver.tag}"')

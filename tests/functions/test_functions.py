@@ -8,6 +8,7 @@ import sys
 import textwrap
 import threading
 import zlib
+from pathlib import Path
 
 import pytest
 
@@ -64,6 +65,13 @@ if sys.argv[1] == "submit":
 else:
     print(study.results(all=True)[1]["status"])
 """
+
+
+def test_the_first_example_of_the_manual_gives_its_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (Path(__file__).parents[2] / "docs/functions.md").read_text()
+    exec(page.split("```")[1].removeprefix("python"), names := {"__name__": "__main__"})
+    assert list(names["table"]["y"]) == [1, 4, 9]
 
 
 def test_a_function_gets_values_and_its_exceptions_are_grouped(either):

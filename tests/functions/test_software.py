@@ -8,6 +8,7 @@ import pytest
 
 from psesweep import InputError, Study
 from psesweep.store import software
+from tests.driving import wait_until
 from tests.functions.environments import make_environment, site_packages
 
 MODEL = """
@@ -44,7 +45,7 @@ def test_numpy_runs_on_a_worker_with_the_original_out_of_reach(real):
         condor: {hold: true}
     """)
     submit = real.start("submit")
-    real.wait_for(1, "held")
+    wait_until(lambda: real.stored("SELECT 1 FROM attempts WHERE handle IS NOT NULL"))
     environment.rename(real.folder / "away")
     real.pool.tool("condor_release", "-constraint", f'PsesweepStudy == "{real.tag}"')
     real.pool.tool("condor_reschedule")
