@@ -1,4 +1,4 @@
-"""The keys that say how a job runs, for the sweep and each stage. Editors show the docstrings."""
+"""The keys that say how a job runs, also in a stage. Editors show the docstrings."""
 
 # ruff: noqa: RUF012 - pydantic copies the defaults
 
