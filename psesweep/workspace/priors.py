@@ -48,7 +48,8 @@ def history_of(
 
 def input_bytes(workspace: Workspace, pools: Sequence[Pool]) -> Floats | None:
     """(jobs,) None unless some pool's bandwidth makes it matter."""
-    if not workspace.sweep.recipe.inputs or not any(pool.bandwidth for pool in pools):
+    recipe = workspace.sweep.recipe
+    if not (recipe.inputs or recipe.software) or not any(pool.bandwidth for pool in pools):
         return None
     jobs, inputs = workspace.jobs, workspace.tasks.inputs
     sizes = (sum(each.size for each in inputs(jobs, row)) for row in range(len(jobs)))

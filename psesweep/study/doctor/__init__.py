@@ -102,7 +102,8 @@ def _input_bytes(workspace: Workspace) -> tuple[int, int]:
     """Those that the study has yet to copy, and the most that one job is sent."""
     jobs, most = workspace.jobs, 0
     sizes: dict[str, int] = {}
-    for row in range(len(jobs)) if workspace.sweep.recipe.inputs else ():
+    recipe = workspace.sweep.recipe
+    for row in range(len(jobs)) if recipe.inputs or recipe.software else ():
         its = {each.snapshot: each.size for each in workspace.tasks.inputs(jobs, row)}
         sizes |= its
         most = max(most, sum(its.values()))
