@@ -24,5 +24,3 @@ sample:
     fluid: {normal: [150, 10]}           # °C
 
 resources: {memory: 128MB}
-shell: bash                              # for collect; a command that is a list has no shell
-collect: python3 rank.py {{ table }} > sensitivity.csv

@@ -3,6 +3,9 @@
 That is its expected improvement (Jones, Schonlau and Welch, 1998), as a logarithm so that it never
 vanishes (Ament et al., 2023), weighted by its chance of success (Gardner et al., 2014). One
 Gaussian process models the objective, and another whether a job succeeds.
+
+That weight alone fails once the best lies at the edge of a failing region, since all that is left
+to gain is then inside it. So while many runs fail, the chance of success also has a floor.
 """
 
 from dataclasses import dataclass
@@ -13,6 +16,8 @@ from psesweep.analysis.features import Encoder, Features
 from psesweep.analysis.gaussian_process import Kernel, Posterior, fit_kernel
 from psesweep.analysis.tuning import AnalysisTuning
 from psesweep.model.arrays import Floats, Ints
+
+_PROHIBITIVE = 1e10
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,20 +32,22 @@ class Observations:
 class Acquisition:
     objective: Posterior | None
     success: Posterior | None
+    best: float
+    """The objective to improve on."""
     success_power: float
+    least_chance: float
+    """A logarithm. Any candidate with this chance of success beats any with much less."""
 
     def __call__(self, features: Features) -> Floats:
-        from scipy.special import log_ndtr
-
         worth = np.zeros(len(features))
         if self.objective:
             mean, variance = self.objective.predict(features)
             spread = np.sqrt(variance)
-            worth += np.log(spread) + _log_gain((self.objective.fitted.min() - mean) / spread)
+            worth += np.log(spread) + _log_gain((self.best - mean) / spread)
         if self.success:
-            mean, variance = self.success.predict(features)
-            sureness = mean / np.sqrt(variance + self.success.kernel.noise)
-            worth += self.success_power * log_ndtr(sureness)
+            chance = _log_chance(self.success, features)
+            worth += self.success_power * chance
+            worth -= _PROHIBITIVE * np.maximum(self.least_chance - chance, 0)
         return worth
 
 
@@ -70,7 +77,19 @@ class Models:
         if failed.any():
             signs, none = np.where(failed, -1.0, 1.0), seen.pending[:0]
             success = self._posterior("success", seen.candidates, signs, none, rng, seen.values)
-        return Acquisition(objective, success, tuning.success_power)
+        best = self._best(objective, success, seen.pending) if objective else 0.0
+        least = -np.inf
+        if success and failed[-tuning.recent_results :].mean() > tuning.most_failing:
+            least = _usual_log_chance(success) + np.log(tuning.least_chance)
+        return Acquisition(objective, success, best, tuning.success_power, least)
+
+    def _best(self, objective: Posterior, success: Posterior | None, pending: Floats) -> float:
+        """By the model, which sees through noise, among results and points likely to give one."""
+        running = self._encoder(pending)
+        expected = objective.predict(running)[0]
+        if success:
+            expected = expected[_log_chance(success, running) > np.log(0.5)]
+        return float(expected.min(initial=objective.fitted.min()))
 
     def _posterior(
         self,
@@ -113,6 +132,23 @@ def _subset(order: Ints, most: int, rng: np.random.Generator) -> Ints:
         return order
     best = most // 2
     return np.concatenate([order[:best], rng.choice(order[best:], most - best, replace=False)])
+
+
+def _log_chance(success: Posterior, features: Features) -> Floats:
+    """That a run gives a value above 0, where successes are 1 and failures −1."""
+    from scipy.special import log_ndtr
+
+    mean, variance = success.predict(features)
+    chance: Floats = log_ndtr(mean / np.sqrt(variance + success.kernel.noise))
+    return chance
+
+
+def _usual_log_chance(success: Posterior) -> float:
+    """What the other points foretold of those that succeeded. It is low if jobs fail at random."""
+    from scipy.special import log_ndtr
+
+    mean, variance = success.left_out()
+    return float(np.median(log_ndtr(mean / np.sqrt(variance))[success.values > 0]))
 
 
 def _log_gain(margin: Floats) -> Floats:

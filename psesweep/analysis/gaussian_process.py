@@ -86,14 +86,14 @@ class Posterior:
     def __init__(self, kernel: Kernel, known: Features, values: Floats) -> None:
         from scipy.linalg import lapack
 
-        self.kernel, self._known = kernel, known
+        self.kernel, self.values, self._known = kernel, values, known
         matrix = kernel.between(known, known)
         factor = cholesky(matrix + kernel.noise * np.eye(len(known)))
         self._whitening: Floats = lapack.dtrtri(factor, lower=True)[0]
         measured = self._whitening[: len(values), : len(values)]
         self._coefficients = measured.T @ (measured @ values)
-        self.fitted: Floats = matrix[:, : len(values)] @ self._coefficients
-        """The mean at each known point."""
+        self.fitted: Floats = values - kernel.noise * self._coefficients
+        """The mean at each point that has a value."""
 
     def predict(self, features: Features) -> tuple[Floats, Floats]:
         """The mean and the variance, without noise."""
@@ -102,3 +102,9 @@ class Posterior:
         variance = self.kernel.at(features) - np.einsum("ij,ij->i", whitened, whitened)
         mean = cross[:, : len(self._coefficients)] @ self._coefficients
         return mean, np.maximum(variance, 1e-12)
+
+    def left_out(self) -> tuple[Floats, Floats]:
+        """Each value's mean and variance, with noise, given only the other values."""
+        measured = self._whitening[: len(self.values), : len(self.values)]
+        variance = 1 / np.einsum("ij,ij->j", measured, measured)
+        return self.values - self._coefficients * variance, variance

@@ -40,7 +40,8 @@ class Search:
     ) -> list[dict[str, str]]:
         """Points that are neither among `results` nor `pending`; fewer if no more are left.
 
-        Points outside the space are ignored, and so are their derived parameters.
+        `results` has the latest last. Points outside the space are ignored, and so are derived
+        parameters.
         """
         taken = {self._key(point) for point in (*(point for point, _ in results), *pending)}
         inside = [(point, value) for point, value in results if self._candidate(point) is not None]

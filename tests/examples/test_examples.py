@@ -1,4 +1,3 @@
-import csv
 import json
 import math
 import shutil
@@ -12,7 +11,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 @pytest.fixture
 def run_example(psesweep, tmp_path):
     def run(name):
-        leftovers = shutil.ignore_patterns("runs", "sensitivity.csv")
+        leftovers = shutil.ignore_patterns("runs")
         shutil.copytree(EXAMPLES / name, tmp_path, dirs_exist_ok=True, ignore=leftovers)
         submitted = psesweep("submit", "sweep.yaml", "--mock")
         assert submitted.returncode == 0, submitted.stderr
@@ -32,15 +31,17 @@ def test_buckling_converges_on_eulers_formula(run_example):
     assert coarse["error"] / fine["error"] == pytest.approx(4, rel=0.02)
 
 
-def test_sensitivity_finds_that_thickness_matters_most(run_example, tmp_path):
+def test_sensitivity_finds_that_thickness_matters_most(run_example, psesweep):
     rows = run_example("sensitivity")
     assert len(rows) == 48
     for row in rows:
         resistance = math.log(1 + row["thickness"] / 0.05) / (2 * math.pi * row["conductivity"])
         assert row["loss"] * resistance == pytest.approx(row["fluid"] - row["surface"], abs=0.01)
-    ranked = list(csv.DictReader((tmp_path / "sensitivity.csv").read_text().splitlines()))
-    assert len(ranked) == 3
-    assert all(float(row["thickness"]) < -0.9 for row in ranked)
+    found = psesweep("sensitivity", "sweep.yaml", "--mock", "--fields", "loss", "--format", "json")
+    thickness, insulation, *_ = json.loads(found.stdout)
+    assert thickness["parameter"] == "thickness"
+    assert thickness["first"] == pytest.approx(0.72, abs=0.02)
+    assert insulation["parameter"] == "insulation, conductivity, emissivity"
 
 
 def test_the_starter_sweep_runs_as_it_is(psesweep):
