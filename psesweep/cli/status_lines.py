@@ -33,8 +33,8 @@ def log_phrases(status: Status) -> list[str]:
     if _unfinished(status) and status.work_done is not None:
         phrases[0] += f" ({_percent(status.work_done)} of work)"
     phrases += [f"{count:,} {name}" for name, count in _not_done(status.counts)]
-    if status.best:
-        phrases.append(f"best {status.best.value:.6g}")
+    if best := status.best:
+        phrases.append(f"best {best.value:.6g} after {best.finished:,} of {best.runs:,} points")
     if _stalled(status):
         phrases.append("nothing is running")
     elif _unfinished(status) and status.eta_seconds is not None:

@@ -42,7 +42,11 @@ def search_section(goal: SearchGoal, values: Sequence[float | None], best: Best)
 def sensitivity_section(found: Mapping[str, Sensitivity]) -> Section:
     with figures.style():
         fields = [
-            {"notes": result.notes, "charts": [_indices(name, result), _main_effects(name, result)]}
+            {
+                "name": name,
+                "notes": result.notes,
+                "charts": [_indices(name, result), _main_effects(name, result)],
+            }
             for name, result in found.items()
         ]
     shared = dict.fromkeys(note for result in found.values() for note in result.design_notes)
@@ -83,7 +87,7 @@ def _draw_effect(axes: Axes, effect: Effect) -> None:
         along = np.array(curve.values, dtype=float)
         axes.plot(along, curve.mean, color=_BLUE, marker="o" * (len(along) <= _MOST_LABELS))
         axes.fill_between(along, curve.low, curve.high, color=_BLUE, alpha=0.2, linewidth=0)
-        if 0 < 30 * along[0] < along[-1] and np.median(along) < along.mean() / 2:
+        if 0 < 30 * along[0] < along[-1] and np.median(along) < along[-1] / 4:
             axes.set_xscale("log")
             figures.log_ticks(axes.xaxis, float(np.log10(along[-1] / along[0])), 4)
     else:

@@ -30,7 +30,7 @@ class Factor:
     numeric: bool
     log: bool = False
     scattered: bool = False
-    """Sampled, so that a level does not recur with other values of the other parameters."""
+    """Sampled or searched, so that a level seldom recurs with other values of the rest."""
     tied: tuple[str, ...] = ()
     """Parameters that it settles, and that so cannot be told apart from it."""
 
@@ -119,7 +119,14 @@ def _is_case_name(factor: Factor, factors: Sequence[Factor]) -> bool:
 def _is_scattered(factor: Factor, factors: Sequence[Factor]) -> bool:
     if not factor.numeric or len(factor.places) < 8:
         return False
-    return any(factor.fixes(other) for other in factors if other is not factor)
+    others = (other for other in factors if other is not factor)
+    return any(factor.fixes(other) or _seldom_meet(factor, other) for other in others)
+
+
+def _seldom_meet(one: Factor, other: Factor) -> bool:
+    """As do the values that a search picks from a fine grid."""
+    pairs = np.unique(one.level * len(other.places) + other.level)
+    return 8 * len(pairs) < len(one.places) * len(other.places)
 
 
 def _merge_tied(factors: Sequence[Factor]) -> list[Factor]:

@@ -13,7 +13,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -38,36 +37,53 @@ from tests.loop.killing import Submit
 SIZES, LOADS = (2, 4, 8, 16, 32, 64), range(8)
 """Seconds on the slow group: a solve takes its size, and a mesh and a fit half of it."""
 RACE = f"""
-command: test -s grid && ./job.sh {{{{ size }}}}
+command: test -s grid && ./job.sh {{{{ size * SCALE }}}}
 inputs: job.sh
 parameters: {{size: {list(SIZES)}, load: {list(LOADS)}}}
 before:
   mesh:
     per: size
-    command: ./job.sh {{{{ size / 2 }}}}; echo > grid
+    command: ./job.sh {{{{ size * SCALE / 2 }}}}; echo > grid
     inputs: job.sh
     outputs: grid
 after:
-  fit: {{per: size, command: "./job.sh {{{{ size / 2 }}}}", inputs: job.sh}}
+  fit: {{per: size, command: "./job.sh {{{{ size * SCALE / 2 }}}}", inputs: job.sh}}
 pools:
   fast: {{constraint: 'PoolName == "fast"'}}
   slow: {{constraint: 'PoolName == "slow"'}}
 """
-BY_HAND = "executable = job.sh\narguments = $(seconds)\nshould_transfer_files = YES\nqueue\n"
+BY_HAND = """
+executable = job.sh
+arguments = $(seconds)
+output = $(JOB).out
+transfer_input_files = $(given)
+should_transfer_files = YES
+queue
+"""
 
 
-def racer(seed, ours):
+def nodes_of(size):
+    """Each node's name and seconds, and its parents' files."""
+    solves = [f"solve{size}_{load}" for load in LOADS]
+    yield f"mesh{size}", size / 2, ""
+    yield from ((name, size, f"mesh{size}.out") for name in solves)
+    yield f"fit{size}", size / 2, ",".join(f"{name}.out" for name in solves)
+
+
+def racer(scale, seed, ours):
     with on_a_pool("fast:4 slow:4") as driver:
         folder = driver.folder
         (folder / "job.sh").write_text(JOB)
         (folder / "job.sh").chmod(0o755)
-        driver.write(RACE, "")
-        nodes = [(f"{s}{size}", size / 2) for s in ("mesh", "fit") for size in SIZES]
-        nodes += [(f"solve{size}_{load}", size) for size, load in product(SIZES, LOADS)]
+        driver.write(RACE.replace("SCALE", str(scale)), "")
+        nodes = [node for size in SIZES for node in nodes_of(size)]
         random.Random(seed).shuffle(nodes)
-        lines = [f'JOB {name} job.sub\nVARS {name} seconds="{s}"' for name, s in nodes]
+        lines = [
+            f'JOB {name} job.sub\nVARS {name} seconds="{seconds * scale}" given="{given}"'
+            for name, seconds, given in nodes
+        ]
         for size in SIZES:
-            solves = " ".join(name for name, _ in nodes if name.startswith(f"solve{size}_"))
+            solves = " ".join(name for name, *_ in nodes if name.startswith(f"solve{size}_"))
             lines += [f"PARENT mesh{size} CHILD {solves}", f"PARENT {solves} CHILD fit{size}"]
         (folder / "job.sub").write_text(BY_HAND)
         (folder / "hand.dag").write_text("\n".join(lines) + "\n")
@@ -84,11 +100,12 @@ def racer(seed, ours):
 
 
 def race():
-    with ThreadPoolExecutor(6) as each:
-        times = np.array(list(each.map(racer, [1, 1, 2, 2, 3, 3], [False, True] * 3)))
-    by_hand, ours = times.reshape(3, 2).T
-    print(f"DAGMan by hand {by_hand.round()}, psesweep {ours.round()}")
-    print(f"ratio {np.exp(np.log(ours / by_hand).mean()):.2f}", flush=True)
+    for scale in (1, 4):
+        with ThreadPoolExecutor(6) as each:
+            times = list(each.map(racer, [scale] * 6, [1, 1, 2, 2, 3, 3], [False, True] * 3))
+        by_hand, ours = np.reshape(times, (3, 2)).T
+        print(f"sizes × {scale}: DAGMan by hand {by_hand.round()}, psesweep {ours.round()}")
+        print(f"ratio {np.exp(np.log(ours / by_hand).mean()):.2f}", flush=True)
 
 
 def staged(sizes, loads, stages=True):

@@ -148,3 +148,13 @@ def test_lanes_and_occupancy_hold_exactly_the_spans():
     assert taken.max() == 1
     assert taken.sum() == spans.core_seconds
     assert timeline.occupancy(spans, np.arange(61.0)) == pytest.approx(taken.sum(axis=0))
+
+
+def test_points_picked_from_a_fine_grid_are_scattered_and_half_a_grid_is_not():
+    def scattered(points):
+        columns = {name: [str(point[i]) for point in points] for i, name in enumerate("xy")}
+        return [factor.scattered for factor in find_design(columns, len(points)).factors]
+
+    picked = [(x, (7 * x + shift) % 40) for x in range(40) for shift in (0, 1)]
+    assert scattered(picked) == [True, True]
+    assert scattered([(x, y) for x in range(40) for y in range(x)]) == [False, False]
