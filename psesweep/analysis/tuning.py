@@ -57,10 +57,10 @@ class AnalysisTuning:
     """Bounds on a step's standard deviation, as a share of an axis that is not listed."""
     success_power: float = 3.0
     """The expected improvement is multiplied by the chance of success to this power."""
-    least_chance: float = 0.8
+    least_chance: float = 0.85
     """The floor on that chance, as a share of what it usually is at points that succeeded."""
     recent_results: int = 16
-    most_failing: float = 0.3
+    most_failing: float = 0.15
     """The floor holds while more than this share of the latest results are failures."""
 
     # Adaptive replicates

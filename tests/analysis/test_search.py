@@ -44,13 +44,20 @@ def test_it_finds_the_few_points_that_exclude_leaves():
     assert sorted(int(point["x"]) for point in Search(space).pick(9, [])) == [1, 7, 13, 91]
 
 
-def test_it_stays_away_from_failures_beside_the_best():
+@pytest.mark.parametrize(
+    ("works", "best", "most_failures"),
+    [
+        pytest.param(lambda x: x < 0.6, 0, 3, id="the best is far from the failures"),
+        pytest.param(lambda x: x > 0.5, 0.04, 18, id="all further gains lie among the failures"),
+    ],
+)
+def test_it_stays_away_from_failures(works, best, most_failures):
     def cost(point):
-        return None if float(point["x"]) < 0.5 else bowl(point)
+        return bowl(point) if works(float(point["x"])) else None
 
     values = [value for _, value in run_search(Search(space_of("", SQUARE)), cost, 50, 4)]
-    assert values[20:].count(None) < 15
-    assert min(filter(None, values)) < 0.05
+    assert values[20:].count(None) <= most_failures
+    assert min(value for value in values if value is not None) < best + 0.01
 
 
 def test_a_new_search_resumes_and_allows_for_pending_points():
