@@ -32,6 +32,8 @@ def results_table(
     """`where` selects jobs before they are summarised. `sort` and `columns` come after."""
     jobs = [job for job in record.jobs if include_retired or not job.retired]
     parameters = _columns([job.parameters for job in jobs])
+    if not jobs:
+        parameters = {name: [] for name in record.sweep.parameters}
     fields = _renamed(_columns([job.result for job in jobs]), parameters)
     table = _job_table(jobs, parameters, fields, record.folder, include_retired)
     if where is not None:

@@ -15,7 +15,7 @@ from psesweep.model.growth import AddedJob
 from psesweep.model.status import Best
 from psesweep.model.wording import counted
 from psesweep.runner.preparation import Preparation
-from psesweep.workspace.search import jobs_for, read_points
+from psesweep.workspace.search import jobs_for, read_into, read_points
 from psesweep.workspace.workspace import Workspace
 
 _ROUNDS = 8
@@ -46,19 +46,28 @@ class Grower:
             self._at_once = goal.at_once or max(
                 min(fitting, goal.runs // _ROUNDS), 1 + (fitting > 1)
             )
+        elif goal and options.where is not None:
+            self._notify("With --where, the search picks no new point.")
+        self._narrowed = options.stage is None and (options.where, options.limit) != (None, None)
         self._picker = ThreadPoolExecutor(1, "psesweep search")
         self._picking: Future[list[dict[str, str]]] | None = None
         self._due, self._not_before, self._seen = True, 0.0, -1
-        self.growing = True
-        """Whether more jobs may yet come."""
+        self._exhausted = False
+        self.is_open = True
+        """Whether more jobs may yet come, in this run or once it is no longer narrowed."""
 
     @property
     def busy(self) -> bool:
-        return self.growing and (self._due or self._picking is not None)
+        return self._due or self._picking is not None
 
     def note(self, result: ResultRead) -> None:
         runtime = self._ledger.get(result.key).runtime
         self._points.note(result.key, result.values, result.reading, runtime)
+        self._due = True
+
+    def note_supplied(self, workspace: Workspace, jobs: Collection[str]) -> None:
+        """Such a job may have become done, or blocked, without running."""
+        read_into(self._points, workspace, self._ledger, jobs)
         self._due = True
 
     def stop(self) -> None:
@@ -81,13 +90,17 @@ class Grower:
         ours = [state for state in states if any(job in selected for job in state.jobs)]
         running = sum(self._is_under_way(state, selected) for state in states)
         self._check(states, last=not running and len(states) >= self._runs)
-        more = list(self._points.more_replicates(ours)) if self._replicating else []
+        more = list(self._points.more_replicates(ours))
+        goal = self._goal
+        incomplete = more or (goal and len(states) < goal.runs and not self._exhausted)
+        more = more if self._replicating else []
         if self._picking and picked:
             more += jobs_for(workspace, [*self._take_picks(len(states))])
         elif not (self._picking or more):
             self._pick(states, running)
         self._due |= bool(more) or picked
-        self.growing = bool(more or running or self._picking or picked)
+        self.is_open = bool(more or running or self._picking or picked)
+        self.is_open |= self._narrowed and bool(incomplete)
         return more
 
     def closing_notices(self, workspace: Workspace) -> list[str]:
@@ -134,5 +147,5 @@ class Grower:
         points, self._picking = self._picking.result(), None
         if not points:
             self._notify(f"The search has tried all {counted(present, 'point')} of its space.")
-            self._search = None
+            self._search, self._exhausted = None, True
         return points

@@ -30,7 +30,7 @@ from psesweep.runner.options import Options
 from psesweep.runner.program import check_program
 from psesweep.store.database import Store
 from psesweep.store.inputs import Inputs, snapshot, stat_signature
-from psesweep.store.metadata import Evaluated, Identity, Provenance, SubmittedSweep
+from psesweep.store.metadata import AddedPoints, Identity, Provenance, SubmittedSweep
 from psesweep.workspace.checks import check_requests, warnings_about
 from psesweep.workspace.identity import located
 from psesweep.workspace.pools import for_storing, keeping_names
@@ -148,8 +148,9 @@ class Preparation:
         files = provenance(store.get(Provenance), sweep, self.inputs, self.input_signature)
         store.put(submitted, files, Progress())
         if self.options.evaluating:
-            known = store.get(Evaluated).points
-            store.put(Evaluated([*known, *(p for p in self.options.evaluating if p not in known)]))
+            added = store.get(AddedPoints)
+            new = [point for point in self.options.evaluating if point not in added.points]
+            store.put(replace(added, points=[*added.points, *new]))
 
     def identity(self, stored: Identity) -> Identity:
         file, folder = self.workspace.sweep.file, self.workspace.folder

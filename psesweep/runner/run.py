@@ -15,7 +15,7 @@ from psesweep.runner.loop import Loop
 from psesweep.runner.preparation import Preparation
 from psesweep.runner.relocation import settle_in
 from psesweep.store.database import Store
-from psesweep.store.metadata import Identity, SubmittedSweep
+from psesweep.store.metadata import AddedPoints, Identity, SubmittedSweep
 from psesweep.workspace.queue import backend_of, controller_of
 from psesweep.workspace.retired import warn_of_retired_results
 from psesweep.workspace.workspace import Workspace
@@ -60,7 +60,7 @@ class Run:
             inherited=queued if changing_hands or options.dagman else (),
             requeue=edited or options.dagman,
         )
-        growing = workspace.definition.growth.adaptive
+        growing, self.grower = workspace.definition.growth.adaptive, None
         if workspace.sweep.stages:  # first, to know which jobs are done
             loop.step(workspace.results_to_judge(ledger))
             self.supply_afresh(growing=False)
@@ -68,9 +68,9 @@ class Run:
             self.supply_afresh(growing)
         else:
             loop.step(chain(workspace.results_to_judge(ledger), [selection]))
-        self.grower = (
-            Grower(prepared, ledger, sum(self.backend.slots().values())) if growing else None
-        )
+        if growing:
+            self.grower = Grower(prepared, ledger, sum(self.backend.slots().values()))
+            self._keep_picks()
 
     def supply_afresh(self, growing: bool) -> None:
         self.journal.supplier = self.prepared.supplier(self.controller.ledger, growing)
@@ -78,7 +78,9 @@ class Run:
 
     def supply(self) -> None:
         supplier = self.journal.supplier
-        supplier.settle(self.loop.step)
+        supplied = supplier.settle(self.loop.step)
+        if supplied and self.grower:
+            self.grower.note_supplied(self.workspace, supplied)
         for trouble in set(supplier.troubles.values()) - self._troubles_told:
             self._troubles_told.add(trouble)
             self.workspace.notify(f"Warning: a later stage is blocked. {trouble}")
@@ -87,7 +89,7 @@ class Run:
         """Take in whatever jobs the sweep has to add."""
         if not (grower := self.grower):
             return
-        began, was_growing, ids = time.monotonic(), grower.growing, self.workspace.jobs.ids
+        began, was_open, ids = time.monotonic(), grower.is_open, self.workspace.jobs.ids
         if self._selected[0] is not self.journal.selected:
             self._selected = self.journal.selected, {ids[row] for row in self.journal.selected}
         if added := grower.more_jobs(self.workspace, self._selected[1]):
@@ -95,9 +97,17 @@ class Run:
             self.workspace = self.prepared.workspace
             self.journal.follow(self.prepared)
             self.loop.step([JobsAdded(self.prepared.loaded(self.controller.ledger))])
-        if added or was_growing != grower.growing:
-            self.supply_afresh(grower.growing)
+            self._keep_picks()
+        if added or was_open != grower.is_open:
+            self.supply_afresh(grower.is_open)
             grower.rest(time.monotonic() - began)
+
+    def _keep_picks(self) -> None:
+        if self.workspace.definition.growth.search and self.workspace.sweep.recipe.given:
+            main, attempts = self.workspace.of_stage().jobs, self.controller.ledger.attempts
+            picked = [main.point(row) for row, job in enumerate(main.ids) if not attempts(job)]
+            with self.store.transaction():
+                self.store.put(replace(self.store.get(AddedPoints), picked=picked))
 
     def switch_to(self, prepared: Preparation) -> None:
         """The jobs stay in the queue, but the pools and so the backend may be others."""

@@ -102,10 +102,13 @@ class Announcement:
 
 
 @dataclass(frozen=True)
-class Evaluated:
-    """The points that `Study.evaluate` has added."""
+class AddedPoints:
+    """Added points that their attempts do not record."""
 
     points: Sequence[Mapping[str, str]] = ()
+    """Those of `Study.evaluate`."""
+    picked: Sequence[Mapping[str, str]] = ()
+    """A search's, which wait for an earlier stage or are blocked by it."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +120,14 @@ class Dags:
 
 
 AnyMetadata = (
-    Identity | SubmittedSweep | Provenance | Progress | Collection | Announcement | Evaluated | Dags
+    Identity
+    | SubmittedSweep
+    | Provenance
+    | Progress
+    | Collection
+    | Announcement
+    | AddedPoints
+    | Dags
 )
 Metadata = TypeVar("Metadata", bound=AnyMetadata)
 NAMES: Mapping[type[Any], str] = {
@@ -127,7 +137,7 @@ NAMES: Mapping[type[Any], str] = {
     Progress: "progress",
     Collection: "collection",
     Announcement: "announcement",
-    Evaluated: "evaluated",
+    AddedPoints: "evaluated",
     Dags: "dags",
 }
 

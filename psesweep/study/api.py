@@ -54,7 +54,9 @@ class Study:
         self._dir = None if dir is None else Path(dir).absolute()
         self._definition: Definition | None = None
         if path and not os.path.lexists(path):
-            _point_to_folder(path, self._dir)
+            from psesweep.workspace.opening import point_to_folder
+
+            point_to_folder(path, self._dir)
         if not (path and os.path.isdir(path)):
             self._definition = load(sweep if isinstance(sweep, Mapping) else Path(sweep), max_jobs)
         elif dir is None:
@@ -329,9 +331,9 @@ class Study:
         return self._open_with_sources()
 
     def _open_to_look_ahead(self) -> Workspace:
-        from psesweep.workspace.search import with_first_point
+        from psesweep.workspace.search import looking_ahead
 
-        return with_first_point(self._open_with_sources())
+        return looking_ahead(self._open_with_sources())
 
     def _open_with_sources(self, *, submitting: bool = False, quietly: bool = False) -> Workspace:
         from psesweep.workspace.opening import open_sweep
@@ -340,14 +342,3 @@ class Study:
         return open_sweep(
             self._sources(), self._dir, self._mock, notify=notify, submitting=submitting
         )
-
-
-def _point_to_folder(missing: Path, dir: Path | None) -> None:
-    """A study that has outlived its sweep file can still be read."""
-    from psesweep.store.database import DATABASE
-
-    usual = (missing.parent / "runs" / f"{missing.stem}{end}" for end in ("", "-mock"))
-    for folder in [dir] if dir else usual:
-        if os.path.exists(folder / DATABASE):
-            cause = f"there is no such file. To read its study, give the folder {folder} instead."
-            raise InputError(cause, missing)

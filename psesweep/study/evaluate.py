@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from psesweep.errors import InputError
 from psesweep.model.spelling import quoted, suggestion
 from psesweep.model.status import Status
@@ -24,7 +26,8 @@ def evaluate(
     workspace: Workspace, points: Iterable[Mapping[str, Any]], on_status: Callable[[Status], None]
 ) -> Table:
     """A row for each replicate of each point, in the order given."""
-    texts = _completed(workspace.definition, point_texts(points))
+    known = workspace.of_stage().jobs.parameters
+    texts = _completed(workspace.definition, point_texts(points, known))
     if not texts:
         return Table({})
     distinct = list({tuple(point.values()): point for point in texts}.values())
@@ -45,8 +48,7 @@ def evaluate(
 
 def _completed(definition: Definition, points: list[dict[str, str]]) -> list[dict[str, str]]:
     """A parameter that has one value in the sweep may be left out."""
-    names, own = definition.point_names, replace(definition, added=()).of_stage(MAIN).jobs()
-    only = {n: own.parameters[n][0] for n in names if len(set(own.parameters[n])) == 1}
+    names, only = definition.point_names, _only_values(definition)
     for point in points:
         for name in point.keys() - {*names}:
             raise InputError(
@@ -56,3 +58,13 @@ def _completed(definition: Definition, points: list[dict[str, str]]) -> list[dic
         for name in {*names} - point.keys() - only.keys():
             raise InputError(f"A point lacks {quoted(name)}. Give a value for every parameter.")
     return [{name: (only | point)[name] for name in names} for point in points]
+
+
+def _only_values(definition: Definition) -> dict[str, str]:
+    if space := definition.space:
+        first, last = space.points(
+            np.array([[0, axis.size - 1] if axis.size else [0.25, 0.75] for axis in space.axes]).T
+        )
+        return {name: text for name, text in first.items() if last[name] == text}
+    own = replace(definition, added=()).of_stage(MAIN).jobs().parameters
+    return {name: own[name][0] for name in definition.point_names if len(set(own[name])) == 1}

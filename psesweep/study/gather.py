@@ -43,7 +43,7 @@ def gather(
     if lacking:
         message = f"{counted(len(lacking), 'done job')} sent back no {quoted(file)}"
         if not sources:
-            raise InputError(f"{message}. Check the name, and 'keep'.")
+            raise InputError(f"{message}. Check the name, 'keep', and any --stage.")
         workspace.notify(f"Warning: {message}, such as {lacking[0]}.")
     _check(sources, workspace.folder, force)
     for path, (_, source) in sources.items():

@@ -24,10 +24,10 @@ from psesweep.store.connection import DamagedStoreError
 from psesweep.store.database import DATABASE, Store, check_store, has_study
 from psesweep.store.lock import writer_lock
 from psesweep.store.metadata import (
+    AddedPoints,
     Announcement,
     Collection,
     Dags,
-    Evaluated,
     Identity,
     Provenance,
     SubmittedSweep,
@@ -105,7 +105,7 @@ def _guessed_identity(workspace: Workspace) -> Identity:
 def _with_added_jobs(workspace: Workspace, manifest: manifests.StudyManifest) -> Workspace:
     stored = _gather(workspace)[0].values() if workspace.definition.growth.adaptive else ()
     tried = [job for job in stored if job.stage == MAIN]
-    definition = with_those_of(workspace.definition, tried, manifest.get(Evaluated))
+    definition = with_those_of(workspace.definition, tried, manifest.get(AddedPoints))
     return replace(workspace, definition=definition)
 
 
@@ -194,7 +194,7 @@ def _save(
         )
         store.put(identity, submitted)
         store.put(manifest.get(Provenance), manifest.get(Collection), manifest.get(Dags))
-        store.put(manifest.get(Evaluated), manifest.get(Announcement))
+        store.put(manifest.get(AddedPoints), manifest.get(Announcement))
         keep_error_output(store, workspace.folder, ledger.ended)
 
 

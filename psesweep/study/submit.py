@@ -116,12 +116,12 @@ def _conclude(run: Run, final: Status) -> Outcome:
     """By the sweep that the run has ended with, which an update may have replaced."""
     ledger, ids = run.controller.ledger, run.workspace.jobs.ids
     chosen = ledger.counts(ids[row] for row in {*run.prepared.rows, *run.journal.selected})
-    failed = chosen[JobStatus.FAILED] or chosen[JobStatus.BLOCKED]
+    failed = bool(chosen[JobStatus.FAILED] or chosen[JobStatus.BLOCKED])
     if run.grower and run.grower.error:
         announce_error(run.workspace, ledger, run.grower.error)
         raise run.grower.error
     if run.grower and run.grower.best and not run.journal.halted:
-        failed = 0  # to find where jobs fail is part of a search
+        failed = _later_stage_failed(run)  # to find where jobs fail is part of a search
     succeeded = not (failed or chosen[JobStatus.CANCELLED])
     if run.prepared.options.evaluating:
         return Outcome(final, succeeded)
@@ -129,6 +129,14 @@ def _conclude(run: Run, final: Status) -> Outcome:
         run.workspace.notify(notice)
     concluded = conclude(run.workspace, run.store, ledger, run.journal.halted)
     return Outcome(final, concluded and succeeded)
+
+
+def _later_stage_failed(run: Run) -> bool:
+    jobs, selected = run.workspace.jobs, {*run.prepared.rows, *run.journal.selected}
+    later = selected & {row for link in jobs.links if link.table for row in link.targets}
+    counts = run.controller.ledger.counts(jobs.ids[row] for row in later)
+    nothing_came = counts[JobStatus.BLOCKED] and not counts[JobStatus.DONE]
+    return bool(counts[JobStatus.FAILED] or nothing_came)
 
 
 @contextmanager

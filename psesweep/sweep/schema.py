@@ -161,7 +161,7 @@ class StageSection(JobKeys, title="Stage"):
     per: Several[Key] | None = None
     """It runs once for each value of these; [] is once in all. Default: for each main job."""
     partial: Flag = False
-    """Run with the rows of the jobs that succeeded, although others have failed."""
+    """Run with the rows of the jobs that succeeded, although others have failed, as in a search."""
 
 
 class SweepFile(JobKeys):

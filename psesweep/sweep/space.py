@@ -56,13 +56,13 @@ def build_space(
     jobs_a_row = 1 if spec.search else math.prod(a.count for a in listed + sampled) * replicates
     sheet = _read_table(spec, used, files, jobs_a_row, max_jobs)
     axes = listed + ([] if sheet is None else [table_axis(sheet)]) + sampled
-    largest = max(axes, key=lambda axis: axis.count).names[0] if axes else keys["replicates"]
     if spec.search:  # the axes are listed one by one, but never crossed
         for axis in (axis for axis in axes if len(axis.names) > 1 or axis in sampled):
             _check_count([axis], 1, max_jobs, axis.names[0])
         runs = Axis((Text.at("runs", None, None),), spec.search.runs, dict)
         _check_count([runs], replicates, max_jobs, keys["search"])
     else:
+        largest = max(axes, key=lambda axis: axis.count).names[0] if axes else keys["replicates"]
         _check_count(axes, replicates, max_jobs, largest)
     space = Space(axes, replicates, _parameter_names(spec, axes), sheet, spec.max_seed)
     if spec.max_seed and not spec.search:

@@ -47,7 +47,8 @@ def stage_specs(spec: SweepFile, names: Sequence[str], formulas: Formulas) -> li
     stages.append(StageSpec(_with_flags(StageShape(MAIN, None, tuple(names), needs), spec), spec))
     for key, section in spec.after.items():
         stage, needs = _stage(key, section, spec, names, formulas), (stages[-1].shape.name,)
-        shape = replace(stage.shape, needs=needs, table=True, partial=section.partial)
+        partial = section.partial if "partial" in section.model_fields_set else bool(spec.search)
+        shape = replace(stage.shape, needs=needs, table=True, partial=partial)
         stages.append(stage._replace(shape=shape))
     for stage in stages:
         _check_collisions(stage, [each for each in stages if each.shape.name in stage.shape.needs])

@@ -9,29 +9,32 @@ from psesweep.model.growth import AddedJob
 from psesweep.model.jobs import StoredJob
 from psesweep.model.sweep import MAIN
 from psesweep.store.database import Store
-from psesweep.store.metadata import Evaluated
+from psesweep.store.metadata import AddedPoints
 from psesweep.sweep import Definition, identify
 
 
 def with_added_jobs(definition: Definition, study: Path) -> Definition:
     with Store.reading(study) as store:
         tried = store.tried_jobs() if definition.growth.adaptive else []
-        return with_those_of(definition, tried, store.get(Evaluated))
+        return with_those_of(definition, tried, store.get(AddedPoints))
 
 
 def with_those_of(
-    definition: Definition, tried: Sequence[StoredJob], evaluated: Evaluated
+    definition: Definition, tried: Sequence[StoredJob], added: AddedPoints
 ) -> Definition:
     """A search takes in every point of its space that has been tried, also by an earlier grid."""
     names, growth = definition.point_names, definition.growth
-    if not (tried or evaluated.points):
+    if not (tried or added.points or added.picked):
         return definition
     counts: dict[tuple[str, ...], int] = {}
     for key, replicate in _alike(definition, tried):
         counts[key] = max(counts.get(key, 0), replicate + 1)
-    asked = [tuple(p[name] for name in names) for p in evaluated.points if p.keys() == {*names}]
+    asked, picked = (
+        [tuple(point[name] for name in names) for point in points if point.keys() == {*names}]
+        for points in (added.points, added.picked)
+    )
     if definition.space:
-        points = [*_in_space(definition, list(counts)), *asked]
+        points = [*_in_space(definition, [*counts, *picked]), *asked]
     elif growth.until:
         jobs = definition.of_stage(MAIN).jobs()
         own = (tuple(jobs.parameters[name][row] for name in names) for row in range(len(jobs)))

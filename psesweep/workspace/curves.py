@@ -47,6 +47,8 @@ def find_curve(workspace: Workspace, name: str, jobs: Sequence[JobRecord]) -> Cu
     names = [name for source in sources for name in (source.file, *source.fields)]
     advice = "Name it under 'results', with 'curve', or with 'patterns' and 'match: all'."
     hint = suggestion(name, names) if names else advice
+    if workspace.whole:
+        hint += " For another stage's, give --stage."
     raise InputError(f"There is no curve {quoted(name)}, and no job has such a file. {hint}")
 
 

@@ -9,7 +9,7 @@ from psesweep.errors import InputError
 from psesweep.model.jobs import StoredJob
 from psesweep.model.sweep import Sweep
 from psesweep.model.wording import Notify, shown
-from psesweep.store.database import Store, check_store, has_study
+from psesweep.store.database import DATABASE, Store, check_store, has_study
 from psesweep.store.metadata import Identity, SubmittedSweep
 from psesweep.sweep import Definition, restore
 from psesweep.workspace.added_jobs import with_added_jobs
@@ -87,3 +87,12 @@ def _identity(folder: Path) -> Identity:
     check_store(folder)
     with Store.reading(folder) as store:
         return store.get(Identity)
+
+
+def point_to_folder(missing: Path, dir: Path | None) -> None:
+    """A study that has outlived its sweep file can still be read."""
+    usual = (missing.parent / "runs" / f"{missing.stem}{end}" for end in ("", "-mock"))
+    for folder in [dir] if dir else usual:
+        if os.path.exists(folder / DATABASE):
+            cause = f"there is no such file. To read its study, give the folder {folder} instead."
+            raise InputError(cause, missing)

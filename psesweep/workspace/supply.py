@@ -19,6 +19,7 @@ from psesweep.control.state.ledger import Ledger
 from psesweep.model.attempts import BLOCKED, Attempt, JobStatus, State
 from psesweep.model.batches import attempt_folder, given_folder
 from psesweep.model.stages import SOURCES_FOLDER, TABLE_FILE, Link
+from psesweep.model.wording import counted
 from psesweep.workspace.outputs import Listing, Outputs
 from psesweep.workspace.stage_table import write_stage_table
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from psesweep.workspace.workspace import Workspace
 
 Group = tuple[Link, int]
+_JOBS_NAMED = 50
 
 
 class _Given(NamedTuple):
@@ -60,13 +62,16 @@ class Supplier:
             row_of, statuses = self._jobs.row_of, action.statuses.items()
             self._readiness.note((row_of[job], status) for job, status in statuses if job in row_of)
 
-    def settle(self, step: Callable[[list[JobsSupplied]], object]) -> None:
-        """A job that proves to be done, or blocked, settles others in its turn."""
+    def settle(self, step: Callable[[list[JobsSupplied]], object]) -> set[str]:
+        """Returns the jobs supplied. One that proves done, or blocked, settles others in turn."""
+        supplied = set[str]()
         while self._readiness.has_news:
             if fingerprints := self._changed_fingerprints():
                 step([JobsSupplied(fingerprints)])
                 rows = map(self._jobs.row_of.__getitem__, fingerprints)
                 self._readiness.note(zip(rows, map(self._ledger.status, fingerprints), strict=True))
+                supplied.update(fingerprints)
+        return supplied
 
     def deliver(self, attempts: Iterable[Attempt], study: Path | None = None) -> None:
         """Each folder appears whole. `study` is where the batch is, if that is a dry run."""
@@ -139,18 +144,23 @@ class Supplier:
 
     def _lacking(self, group: Group) -> str | None:
         if group not in self._missing:
-            self._missing[group] = next(self._spoilt(group), None)
+            spoilt = list(self._spoilt(group))
+            self._missing[group] = self._remedy(spoilt) if spoilt else None
         return self._missing[group]
 
     def _spoilt(self, group: Group) -> Iterator[str]:
         for attempt, listing in self._given[group].sources:
-            folder, job = attempt_folder(self._study, attempt), attempt.key.job
+            folder = attempt_folder(self._study, attempt)
             if listing is None or not all(f.is_at(folder / name) for name, f in listing.items()):
-                stage = self._jobs.stage_name(self._jobs.row_of[job])
-                yield (
-                    f"The outputs of job {job} are missing, or have been changed. To make them "
-                    f"""again: psesweep submit --rerun --stage {stage} --where "id == '{job}'\""""
-                )
+                yield attempt.key.job
+
+    def _remedy(self, spoilt: Sequence[str]) -> str:
+        stage = self._jobs.stage_name(self._jobs.row_of[spoilt[0]])
+        return (
+            f"The outputs of {counted(len(spoilt), 'job')} are missing, or have been changed. To "
+            f"make them again, submit with --rerun --stage {stage} "
+            f'--where "id in {list(spoilt[:_JOBS_NAMED])}"'
+        )
 
     def _clash(self, needs: Sequence[Group]) -> str | None:
         giver: dict[str, str] = {}

@@ -35,17 +35,6 @@ def test_a_search_survives_a_kill_and_continues_when_runs_is_raised(either):
     assert best["value"] == min(row["y"] for row in rows if row["status"] == "done") < 150**2
 
 
-@pytest.fixture
-def study(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    base = {
-        "command": "echo y: {{ x * x }}",
-        "results": "job.stdout",
-        "parameters": {"x": [1, 2, 3]},
-    }
-    return lambda **sweep: Study(base | sweep, mock=True)
-
-
 def test_a_search_takes_in_an_earlier_grid_and_stops_when_its_space_is_used_up(study):
     study().submit(limit=2)
     search = study(search={"maximize": "y", "runs": 10})
@@ -105,13 +94,29 @@ def test_a_mapping_with_a_data_frame_is_detached_and_opened_by_its_folder(study)
     assert "<td>&lt;b&gt;</td>" in alone._repr_html_()
 
 
-def test_a_stage_after_a_search_runs_once_at_its_end(study):
-    after = {
-        "count": {"per": [], "command": "echo n: $(wc -l < results.csv)", "results": "job.stdout"}
-    }
-    sweep = study(search={"minimize": "y", "runs": 3, "at_once": 1}, after=after)
-    sweep.submit()
-    assert [(row["n"], row["attempts"]) for row in sweep.results(stage="count")] == [(4, 1)]
+def test_a_search_needs_no_parameters_but_its_own(study):
+    own = {"minimize": "y", "runs": 2, "parameters": {"x": {"uniform": [0, 1]}}}
+    sweep = study(parameters={}, search=own)
+    assert list(sweep.results(columns="x")) == []
+    assert sweep.submit().status.best.finished == 2
+    fixed = study(name="fixed", parameters={"k": 7}, search=own)
+    assert [(row["k"], row["y"]) for row in fixed.evaluate([{"x": 0.5}])] == [(7, 0.25)]
+
+
+def test_a_point_does_not_win_on_some_of_its_replicates(study):
+    command = "[ {{ x + replicate }} != 1 -o {{ x }} = 1 ] && echo y: {{ x }}"
+    search = {"minimize": "y", "runs": 2}
+    sweep = study(command=command, parameters={"x": [0, 1]}, replicates=2, retries=0, search=search)
+    assert sweep.submit().status.best.value == 1
+
+
+def test_evaluate_takes_equal_numbers_for_one_value_but_not_equal_texts(study):
+    sweep = study(parameters={"x": [1, "1e-3"]})
+    points = [{"x": x} for x in (1.0, 0.001, 2, 2.0)]
+    rows = sweep.evaluate(points)
+    assert [row["id"] for row in rows[:2]] == [row["id"] for row in sweep.expand()[:2]]
+    assert rows[2] == rows[3]
+    assert sweep.evaluate([{"x": "1.0"}])[0]["id"] != rows[0]["id"]
 
 
 def test_cancel_ends_a_search_and_dagman_refuses_one(mock, psesweep):

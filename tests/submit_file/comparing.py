@@ -81,7 +81,7 @@ def from_sweep(file, is_script):
     urls = [entry for entry in document.get("inputs", []) if "://" in entry]
     definition = load_text(text, file, file.parent, 10**6)
     sweep, jobs = definition.sweep, definition.jobs()
-    inputs = Inputs(sweep.folder, must_exist=True)
+    inputs = Inputs(sweep.folder, {}, must_exist=True)
     recipe = replace(sweep.recipe, command=Source(_printing(document["command"])))
     script = TextTemplate(Source(document["command"])) if is_script else None
     maker = TaskMaker(

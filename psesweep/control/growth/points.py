@@ -74,10 +74,12 @@ class Points:
         return sum(not is_precise(self._numbers(self._until, s.done), precision) for s in full)
 
     def cost(self, state: PointState) -> float | None:
-        """What a search is to minimise: the replicates' mean. None if none has given a number."""
+        """What a search is to minimise: the replicates' mean. None if too few gave a number."""
         goal, values = self._growth.search, self._numbers(self._search, state.done)
         assert goal
-        return (sum(values) / len(values)) * (-1 if goal.maximize else 1) if values else None
+        if len(values) < self._growth.replicates:
+            return None
+        return sum(values) / len(values) * (-1 if goal.maximize else 1)
 
     def best(self, states: Sequence[PointState]) -> Best | None:
         if not (goal := self._growth.search):
@@ -88,7 +90,8 @@ class Points:
             return None
         cost, state = min(costs, key=lambda each: each[0])
         value, text = -cost if goal.maximize else cost, goal.objective.text.strip()
-        return Best(state.jobs[0], state.point, text, value, len(ended), goal.runs)
+        runs = max(goal.runs, len(states))
+        return Best(state.jobs[0], state.point, text, value, len(ended), runs)
 
     def check(self, states: Sequence[PointState], last: bool) -> None:
         """Refuse an objective that no done job yields. `last` says that no more will end."""
