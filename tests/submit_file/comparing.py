@@ -78,22 +78,19 @@ def from_sweep(file, is_script):
     """The jobs' commands are only expanded by the shell, and never run."""
     text = file.read_text()
     document = yaml.load(text, yaml.BaseLoader)
-    urls = [entry for entry in document.get("inputs", []) if "://" in entry]
     definition = load_text(text, file, file.parent, 10**6)
     sweep, jobs = definition.sweep, definition.jobs()
     inputs = Inputs(sweep.folder, {}, must_exist=True)
     recipe = replace(sweep.recipe, command=Source(_printing(document["command"])))
     script = TextTemplate(Source(document["command"])) if is_script else None
-    maker = TaskMaker(
-        recipe, [], lambda name, at: [] if "://" in name else inputs.find(name, at), None
-    )
+    maker = TaskMaker(recipe, [], inputs.find, None)
     commands = further_commands(sweep, Pool(""), limited=False)
     for row in range(len(jobs)):
-        values = jobs.values(row)
+        values = jobs.requests(row, int(jobs.memory[row])) | jobs.values(row)
         task = maker.task(values)
         files = {each.name: str(each.path) for each in task.inputs}
-        for url in (TextTemplate(Source(each)).render(values) for each in urls):
-            files[url.rpartition("/")[2]] = url
+        files |= {each.name: each.url for each in task.downloads}
+        files |= {each.name: str(each.path) for each in task.shared_inputs}
         yield {
             "command": ["/bin/sh", "-c", script.render(values)] if script else _printed(task.argv),
             "environment": sorted(f"{name}={value}" for name, value in task.environment.items()),
