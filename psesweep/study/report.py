@@ -22,6 +22,8 @@ from psesweep.workspace.search import points_so_far
 from psesweep.workspace.workspace import Workspace
 
 _FIELDS_ANALYSED = 3
+_JOBS_FOR_ONE_FIELD = 10_000
+"""In a larger study each field takes many seconds."""
 
 
 def report(workspace: Workspace, path: Path | None = None) -> Path:
@@ -58,7 +60,8 @@ def _search(workspace: Workspace) -> Iterator[Section]:
 def _sensitivity(record: StudyRecord) -> Iterator[Section]:
     """Only where there are parameters to compare."""
     with suppress(InputError):
-        found = sensitivities(record, most=_FIELDS_ANALYSED).items()
+        most = 1 if len(record.jobs) > _JOBS_FOR_ONE_FIELD else _FIELDS_ANALYSED
+        found = sensitivities(record, most).items()
         if compared := {field: result for field, result in found if len(result.effects) > 1}:
             yield sensitivity_section(compared)
 
