@@ -163,7 +163,7 @@ class Study:
         from psesweep.study.evaluate import evaluate
         from psesweep.study.rows import Rows
 
-        return Rows(evaluate(self._open_with_sources(submitting=True), points, lambda status: None))
+        return Rows(evaluate(self._open_with_sources(submitting=True), points))
 
     def status(self) -> Status:
         from psesweep.study.status import status

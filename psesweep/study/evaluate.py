@@ -1,6 +1,6 @@
 """Runs the points that an outside optimiser asks for, and gives their rows back."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,6 @@ import numpy as np
 
 from psesweep.errors import InputError
 from psesweep.model.spelling import quoted, suggestion
-from psesweep.model.status import Status
 from psesweep.model.sweep import MAIN
 from psesweep.model.table import Table
 from psesweep.reporting import results_table
@@ -22,9 +21,7 @@ from psesweep.workspace.search import jobs_for
 from psesweep.workspace.workspace import Workspace
 
 
-def evaluate(
-    workspace: Workspace, points: Iterable[Mapping[str, Any]], on_status: Callable[[Status], None]
-) -> Table:
+def evaluate(workspace: Workspace, points: Iterable[Mapping[str, Any]]) -> Table:
     """A row for each replicate of each point, in the order given."""
     known = workspace.of_stage().jobs.parameters
     texts = _completed(workspace.definition, point_texts(points, known))
@@ -40,7 +37,7 @@ def evaluate(
 
     workspace = replace(workspace.with_added(jobs_for(workspace, [*distinct])), notify=only_trouble)
     # A point that fails is an answer too, so the first failures halt nothing.
-    submit(workspace, Options(keep_going=True, evaluating=distinct), on_status)
+    submit(workspace, Options(keep_going=True, evaluating=distinct), lambda status: None)
     main = workspace.reopened().of_stage()
     rows = [main.jobs.row_of[job] for job in ids_of(workspace.definition, texts)]
     return take(results_table(read_record(main)), rows)

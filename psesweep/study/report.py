@@ -30,7 +30,7 @@ def report(workspace: Workspace, path: Path | None = None) -> Path:
     """Returns where the page is: by default in the study's folder, clear of the jobs' inputs."""
     if path and path.suffix.lower() in (".pdf", ".png", ".svg"):
         raise InputError("the report is an HTML page. For a PDF, print it from a browser.", path)
-    names = [stage.name for stage in workspace.sweep.stages] or [MAIN]
+    names = workspace.sweep.recipes
     records = {name: read_record(workspace.of_stage(name), brief=True) for name in names}
     record, stages = records[MAIN], records if len(records) > 1 else None
     curves, about_curves = _curve_charts(workspace.of_stage(), record)

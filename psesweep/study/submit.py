@@ -115,13 +115,14 @@ def _follow(run: Run, on_status: Callable[[Status], None]) -> Status:
 def _conclude(run: Run, final: Status) -> Outcome:
     """By the sweep that the run has ended with, which an update may have replaced."""
     ledger, ids = run.controller.ledger, run.workspace.jobs.ids
-    chosen = ledger.counts(ids[row] for row in {*run.prepared.rows, *run.journal.selected})
+    selected = {*run.prepared.rows, *run.journal.selected}
+    chosen = ledger.counts(ids[row] for row in selected)
     failed = bool(chosen[JobStatus.FAILED] or chosen[JobStatus.BLOCKED])
     if run.grower and run.grower.error:
         announce_error(run.workspace, ledger, run.grower.error)
         raise run.grower.error
     if run.grower and run.grower.best and not run.journal.halted:
-        failed = _later_stage_failed(run)  # to find where jobs fail is part of a search
+        failed = _later_stage_failed(run, selected)  # to find where jobs fail is part of a search
     succeeded = not (failed or chosen[JobStatus.CANCELLED])
     if run.prepared.options.evaluating:
         return Outcome(final, succeeded)
@@ -131,8 +132,8 @@ def _conclude(run: Run, final: Status) -> Outcome:
     return Outcome(final, concluded and succeeded)
 
 
-def _later_stage_failed(run: Run) -> bool:
-    jobs, selected = run.workspace.jobs, {*run.prepared.rows, *run.journal.selected}
+def _later_stage_failed(run: Run, selected: set[int]) -> bool:
+    jobs = run.workspace.jobs
     later = selected & {row for link in jobs.links if link.table for row in link.targets}
     counts = run.controller.ledger.counts(jobs.ids[row] for row in later)
     nothing_came = counts[JobStatus.BLOCKED] and not counts[JobStatus.DONE]
