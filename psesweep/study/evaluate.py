@@ -59,9 +59,10 @@ def _completed(definition: Definition, points: list[dict[str, str]]) -> list[dic
 
 def _only_values(definition: Definition) -> dict[str, str]:
     if space := definition.space:
-        first, last = space.points(
-            np.array([[0, axis.size - 1] if axis.size else [0.25, 0.75] for axis in space.axes]).T
-        )
-        return {name: text for name, text in first.items() if last[name] == text}
+        # Two places tell whether a lone parameter varies, but a table's column may vary in any row.
+        places = np.arange(max([2, *(a.size or 0 for a in space.axes if len(a.columns) > 1)]))
+        along = [places % a.size if a.size else 0.25 + places % 2 / 2 for a in space.axes]
+        first, *rest = space.points(np.column_stack(along).astype(np.float64))
+        return {name: text for name, text in first.items() if all(p[name] == text for p in rest)}
     own = replace(definition, added=()).of_stage(MAIN).jobs().parameters
     return {name: own[name][0] for name in definition.point_names if len(set(own[name])) == 1}

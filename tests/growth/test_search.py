@@ -103,6 +103,14 @@ def test_a_search_needs_no_parameters_but_its_own(study):
     assert [(row["k"], row["y"]) for row in fixed.evaluate([{"x": 0.5}])] == [(7, 0.25)]
 
 
+def test_evaluate_fills_in_no_column_that_varies_only_in_the_middle_of_a_searched_table(study):
+    table = pandas.DataFrame({"x": [1, 2, 3], "kind": ["a", "b", "a"], "unit": "m"})
+    sweep = study(parameters={}, table=table, search={"minimize": "y", "runs": 2})
+    with pytest.raises(InputError, match="lacks 'kind'"):
+        sweep.evaluate([{"x": 2}])
+    assert sweep.evaluate([{"x": 2, "kind": "b"}])[0]["unit"] == "m"
+
+
 def test_a_point_does_not_win_on_some_of_its_replicates(study):
     command = "[ {{ x + replicate }} != 1 -o {{ x }} = 1 ] && echo y: {{ x }}"
     search = {"minimize": "y", "runs": 2}
